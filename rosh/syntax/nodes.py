@@ -1,0 +1,230 @@
+"""The immutable tree of a line. `start` and `end` are offsets into the text that was parsed."""
+
+from typing import NamedTuple, TypeAlias
+
+
+class Text(NamedTuple):
+    """Literal characters, with quotes and escapes removed.
+
+    Only unquoted text takes part in brace, tilde and file name expansion. An empty pair of quotes
+    is an empty, quoted Text.
+    """
+
+    value: str
+    quoted: bool
+
+
+class Parameter(NamedTuple):
+    """`$name` or `${PREFIXname[subscript]OPERATORoperands}`.
+
+    `prefix` is "", "#" or "!". `operator` is as written (":-", "##", "//", "^^", "@Q", "*" and "@"
+    after a "!" prefix), or ":" for a substring, whose operands are arithmetic.
+    """
+
+    name: str
+    prefix: str
+    subscript: "Word | None"
+    operator: str
+    operands: "tuple[Word, ...]"
+    quoted: bool
+    start: int
+    end: int
+
+
+class Substitution(NamedTuple):
+    """Commands inside a word. `opener` is "$(", "`", "<(" or ">("."""
+
+    opener: str
+    body: "Sequence"
+    quoted: bool
+    start: int
+    end: int
+
+
+class Arithmetic(NamedTuple):
+    """`$(( ))` or `$[ ]` inside a word, and `(( ))` as a command."""
+
+    expression: "Word"
+    quoted: bool
+    start: int
+    end: int
+
+
+Part: TypeAlias = Text | Parameter | Substitution | Arithmetic
+
+
+class Word(NamedTuple):
+    parts: tuple[Part, ...]
+    start: int
+    end: int
+
+
+class Assignment(NamedTuple):
+    """`name[subscript]=value`, or `+=`. An array's elements are assignments with an empty name."""
+
+    name: str
+    subscript: Word | None
+    append: bool
+    value: "Word | None"
+    elements: "tuple[Assignment, ...]"
+    start: int
+    end: int
+
+
+class Redirect(NamedTuple):
+    """`descriptor` is "" for the operator's default, digits, or the name in `{name}>`.
+
+    The target of a here-document ("<<" and "<<-") is its body, as a word of quoted parts.
+    """
+
+    descriptor: str
+    operator: str
+    target: Word
+    start: int
+    end: int
+
+
+class Simple(NamedTuple):
+    """One command. Its words hold assignments only after `declare`, `export` and their kin."""
+
+    assignments: tuple[Assignment, ...]
+    words: tuple[Word | Assignment, ...]
+    redirects: tuple[Redirect, ...]
+    start: int
+    end: int
+
+
+class Pipeline(NamedTuple):
+    """Two or more commands, or any number after `!` or `time`.
+
+    `|&` is a `2>&1` redirect added to the command on its left.
+    """
+
+    commands: "tuple[Command, ...]"
+    negated: bool
+    timed: bool
+    start: int
+    end: int
+
+
+class Chain(NamedTuple):
+    """Commands joined by `&&` and `||`; `operators[i]` follows `commands[i]`."""
+
+    commands: "tuple[Command, ...]"
+    operators: tuple[str, ...]
+
+
+class Sequence(NamedTuple):
+    """Commands that run one after the other; also the inside of `{ }`."""
+
+    commands: "tuple[Command, ...]"
+
+
+class Subshell(NamedTuple):
+    """Commands in a process of their own. `kind` is "(", "&" or "coproc"."""
+
+    kind: str
+    body: "Command"
+    start: int
+    end: int
+
+
+class If(NamedTuple):
+    """Each branch is a condition and its body."""
+
+    branches: tuple[tuple[Sequence, Sequence], ...]
+    otherwise: Sequence | None
+
+
+class While(NamedTuple):
+    """`while` and `until`, and `for (( ; ; ))` after its first expression.
+
+    Only the arithmetic loop has a `step`, which also runs after `continue`.
+    """
+
+    condition: Sequence
+    body: Sequence
+    until: bool
+    step: Arithmetic | None
+
+
+class For(NamedTuple):
+    """`for` or `select`. Without `in`, `words` is None. The span is the name's."""
+
+    name: str
+    words: tuple[Word, ...] | None
+    body: Sequence
+    select: bool
+    start: int
+    end: int
+
+
+class Case(NamedTuple):
+    """Each arm is its patterns, its body and its terminator (";;", ";&" or ";;&")."""
+
+    subject: Word
+    arms: tuple[tuple[tuple[Word, ...], Sequence, str], ...]
+
+
+class Conditional(NamedTuple):
+    """`[[ ]]`, as its primary tests in order: an operator and one or two operands each."""
+
+    tests: tuple[tuple[str, tuple[Word, ...]], ...]
+    start: int
+    end: int
+
+
+class Function(NamedTuple):
+    """A definition. The span is the name's."""
+
+    name: str
+    body: "Command"
+    start: int
+    end: int
+
+
+class Redirected(NamedTuple):
+    """A compound command with redirects."""
+
+    command: "Command"
+    redirects: tuple[Redirect, ...]
+
+
+Command: TypeAlias = (
+    Simple
+    | Pipeline
+    | Chain
+    | Sequence
+    | Subshell
+    | If
+    | While
+    | For
+    | Case
+    | Conditional
+    | Arithmetic
+    | Function
+    | Redirected
+)
+
+
+class Script(NamedTuple):
+    """A whole text.
+
+    Bash reads and runs one of `lines` at a time, and an expansion error abandons only that one.
+    `posix` is true if dash reads the text exactly as bash does.
+    """
+
+    lines: tuple[Sequence, ...]
+    posix: bool
+
+
+class ParseError(Exception):
+    """Text that yields no tree.
+
+    `kind` is "invalid" (bash rejects it), "incomplete" (bash would read on), "unsupported" (bash
+    may accept it, but the tree cannot account for it) or "limit".
+    """
+
+    def __init__(self, kind: str, message: str, start: int, end: int) -> None:
+        super().__init__(message)
+        self.kind, self.message, self.start, self.end = kind, message, start, end

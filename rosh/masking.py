@@ -1,0 +1,123 @@
+"""Takes secrets out of a line, before it is logged or sent to a model.
+
+This runs on every line, and compiling one regular expression can cost more than the rest of the
+log entry. So each search stands behind a test for a plain substring.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from rosh.policy.patterns import matches_any
+
+MASK = "***"
+
+_NAME = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+_LONGEST_NAME = 80
+_SHORTEST_VALUE = 8  # of a secret variable; a shorter one, such as "true", is in lines by chance
+_HEADERS = ("authorization", "cookie")
+_ENDINGS = (
+    *("password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "_auth"),
+    *("credential", "credentials", "apikey", "api_key", "access_key", "secret_key", "private_key"),
+    *_HEADERS,
+)
+
+_BARE = r"""[^\s;&|<>()'"`\\]"""
+_ARGUMENT = rf"""('[^'\n]*'|"[^"`$\n]*"|{_BARE}+)"""
+_SAME_COMMAND = r"\b[^;&|\n]{0,500}?\s"
+# The substrings of which a match holds one, and the pattern. Its last group is the secret.
+_SHAPES = (
+    (("@",), r"""://[^\s/:@'"]*:([^\s/'"`$]+)@"""),
+    (("Bearer ", "bearer "), r"\b[Bb]earer +([\w.~+/=-]{16,})"),
+    (("PRIVATE KEY",), r"PRIVATE KEY(?: BLOCK)?-----((?:[A-Za-z0-9+/=\s]|\\n){16,})"),
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\bgh[pousr]_(\w{20,})"),
+    (("github_pat_", "glpat-", "pypi-Ag"), r"\b(?:github_pat_|glpat-|pypi-Ag)([\w-]{20,})"),
+    (("sk-", "k_live_", "k_test_"), r"(?<![\w-])(?:sk-|[sr]k_live_|[sr]k_test_)([\w-]{16,})"),
+    (("hf_", "npm_"), r"\b(?:hf|npm)_([A-Za-z0-9]{30,})"),
+    (("AKIA", "ASIA"), r"\bA[KS]IA([A-Z0-9]{16})\b"),
+    (("AIza",), r"\bAIza([\w-]{30,})"),
+    (("xox",), r"\bxox[a-z]-([\w-]{10,})"),
+    (("eyJ",), r"(?<![\w-])eyJ([\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+    (("curl ",), rf"""curl{_SAME_COMMAND}(?:-[a-zA-Z]*u ?|--user[ =])['"]?[\w.@-]*:({_BARE}+)"""),
+    (("mysql", "mariadb"), rf"(?:mysql|mariadb)[a-z-]{{0,8}}{_SAME_COMMAND}-p{_ARGUMENT}"),
+    (("sshpass ", " login "), rf"(?:sshpass| login){_SAME_COMMAND}-p ?{_ARGUMENT}"),
+    (("redis-cli ",), rf"redis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
+)
+
+
+def mask(text: str, secret_names: Sequence[str], environment: Mapping[str, str]) -> str:
+    """The text with `***` for each secret. `secret_names` are patterns over variables' names."""
+    for name, value in environment.items():
+        if len(value) >= _SHORTEST_VALUE and value in text and matches_any(secret_names, name):
+            text = text.replace(value, MASK)
+    spans = list(_values(text, sorted(_named(text, secret_names))))
+    for cues, pattern in _SHAPES:
+        for cue in cues:
+            if cue in text and (cue != "@" or "://" in text):
+                spans += (found.span(1) for found in re.finditer(pattern, text))
+                break
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if text[start] == "$":  # a variable's name tells the reader more, and gives nothing away
+            continue
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def _named(text: str, secret_names: Sequence[str]) -> Iterator[tuple[int, bool]]:
+    """Where a value follows `token=`, `"token":` or `--token `, and whether it is a header's."""
+    for sign in "=:":
+        for place in _places(text, sign):
+            before = text[max(0, place - _LONGEST_NAME) : place].rstrip(" \"'\\")
+            name = before[len(before.rstrip(_NAME)) :]
+            variable = sign == "=" and name.isupper() and matches_any(secret_names, name)
+            if (variable or _sounds_secret(name)) and not text.startswith(sign, place + 1):
+                spaced = sign == ":" or text[place - 1] == " "  # `TOKEN= make` has no value
+                skip = spaced and text.startswith(" ", place + 1)
+                yield place + 1 + skip, name.lower().endswith(_HEADERS)
+    for place in _places(text, " --"):
+        name = text[place + 1 : place + _LONGEST_NAME].partition(" ")[0]
+        start = place + len(name) + 2
+        if _sounds_secret(name) and not name.strip(_NAME) and not text.startswith("-", start):
+            yield start, False
+
+
+def _places(text: str, sign: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(sign, place + 1)) >= 0:
+        yield place
+
+
+def _sounds_secret(name: str) -> bool:
+    return ("_" + name.lower().replace("-", "_")).endswith(_ENDINGS) and name != "PWD"
+
+
+def _values(text: str, starts: list[tuple[int, bool]]) -> Iterator[tuple[int, int]]:
+    """The span of the value at each start.
+
+    Quotes are followed from the beginning: the one after `=` in `grep 'token=' a; rm 'b'` closes a
+    word, and to take it for the start of a value would hide a command.
+    """
+    place, quote, end = 0, "", 0
+    for start, header in starts:
+        while place < min(start, len(text)):
+            character = text[place]
+            if character == quote or (not quote and character in "'\""):
+                quote = "" if quote else character
+            place += 2 if character == "\\" and quote != "'" else 1
+        if start < end:
+            continue
+        stops = " \t\n;&|<>()'\"`"
+        opener = text[start : start + 1]
+        if text.startswith('\\"', start):
+            start, stops = start + 2, '\\"`\n'
+        elif opener in ("'", '"') and opener != quote:
+            start, stops = start + 1, opener + quote + ("\n" if opener == "'" else "`\n")
+        elif header and quote:
+            stops = quote + "`\n"
+        end = start
+        while end < len(text) and text[end] not in stops and not text.startswith("$(", end):
+            end += 1
+        if end > start:
+            yield start, end

@@ -14,6 +14,7 @@ class Permit(NamedTuple):
     opens: frozenset[str] = frozenset()  # of "network", "unix" and "overlay"
     workspace: str | None = None
     git_index: str | None = None  # an index to give git a scratch copy of
+    layers: tuple[str, ...] = ()  # tool caches, which an overlay covers as it does the workspace
 
 
 class State(NamedTuple):
@@ -38,6 +39,7 @@ class Call(NamedTuple):
 class Result(NamedTuple):
     status: int  # 128+N after signal N
     state: State | None = None
+    exited: bool = False  # the line ended through `exit`; known only where the state is
 
 
 class RunError(Exception):

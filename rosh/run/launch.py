@@ -1,0 +1,177 @@
+"""Starting bash as a permit demands. Every runner goes through here:
+
+    launch = Launch(permit, call)       # in rosh; raises RunError
+    try:
+        ... fork, and in the process that is to become bash:
+            launch.start()              # never returns, but may raise RunError
+        ... wait for it, and then in rosh:
+        return launch.finish(shell_status(wait_status))
+    finally:
+        launch.close()
+
+`start` needs none of rosh's descriptors, so the child may close them all first. It looks at
+descriptors 0 to 2, so call it once those are in place. After a RunError from `start` nothing has
+run: the child must hand the message to rosh and `os._exit`.
+"""
+
+import os
+from typing import TYPE_CHECKING, NoReturn
+
+from rosh.run import landlock, sandbox, scratch
+from rosh.run.permit import Call, Permit, Result, RunError
+
+if TYPE_CHECKING:
+    import signal
+
+    from rosh.run.overlay import Overlay
+else:
+    import _signal as signal  # the same, without the enums that take a millisecond to build
+
+_BASHES = (
+    "/bin/bash",
+    "/usr/bin/bash",
+    "/usr/local/bin/bash",
+    "/run/current-system/sw/bin/bash",
+)
+_LONGEST_ARGUMENT = 120_000  # bytes; the kernel takes 128 KiB, and a prefix may be added
+
+
+def shell_status(wait_status: int) -> int:
+    """What a shell calls the status that waitpid gave: 128+N after signal N."""
+    code = os.waitstatus_to_exitcode(wait_status)
+    return code if code >= 0 else 128 - code
+
+
+def find_bash() -> str:
+    """The real bash. PATH may lead to a link to rosh, which is a script and so is passed over."""
+    for path in _BASHES:
+        try:
+            with open(path, "rb", buffering=0) as file:
+                if file.read(4) == b"\x7fELF":
+                    return path
+        except OSError:
+            continue
+    raise RunError(f"nothing was run: bash is not at any of {', '.join(_BASHES)}")
+
+
+class Launch:
+    """One run of one permit: its scratch folder, its state channel, and bash's arguments."""
+
+    def __init__(self, permit: Permit, call: Call) -> None:
+        self._permit, self._folder = permit, call.state.folder if call.state else None
+        self._program, self._environment = find_bash(), dict(permit.environment)
+        self._scratch: scratch.Scratch | None = None
+        self._overlay: Overlay | None = None
+        self._report: int | None = None
+        try:
+            self._prepare(call)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise RunError(f"nothing was run: {error}") from None
+            raise
+
+    def _prepare(self, call: Call) -> None:
+        permit, environment = self._permit, self._environment
+        if permit.confined and (obstacle := sandbox.obstacle()):
+            raise RunError(f"nothing was run: there is no sandbox, since {obstacle}")
+        if "overlay" in permit.opens and not permit.confined:
+            raise RunError("nothing was run: an overlay needs the sandbox")
+        if "\0" in permit.text:
+            raise RunError("nothing was run: bash cannot be given a NUL character")
+        long = len(os.fsencode(permit.text)) > _LONGEST_ARGUMENT
+        if permit.confined or permit.git_index or call.state or long:
+            self._scratch = scratch.make(environment.get("TMPDIR"), permit.workspace)
+        if permit.confined and self._scratch:
+            environment["TMPDIR"] = self._scratch.path
+        if permit.git_index:
+            # Git trusts an entry only if it is older than the index, so the copy keeps its time.
+            copy = scratch.required(self._scratch).copy(permit.git_index, ".rosh-index")
+            environment["GIT_INDEX_FILE"] = copy
+        if self._folder:
+            environment["PWD"] = self._folder
+        text = self._with_prelude(call, long) if call.state or long else permit.text
+        options = ["--norc", "--noprofile", *call.flags, "-c", "--"]
+        self._arguments = ["bash", *options, text, *call.arguments]
+        if "overlay" in permit.opens:
+            from rosh.run.overlay import Overlay
+
+            environment["TMPDIR"] = "/tmp"
+            self._overlay = Overlay(permit, scratch.required(self._scratch), self._folder)
+            self._overlay.plan(self._program, self._arguments, environment)
+
+    def _with_prelude(self, call: Call, long: bool) -> str:
+        """All that comes before the text is on its first line, so its line numbers hold."""
+        from rosh.run import state
+
+        folder, text = scratch.required(self._scratch), self._permit.text
+        prelude, status = "", call.state.status & 0xFF if call.state else 0
+        if call.state:
+            report = folder.create(".rosh-state")
+            self._report = os.open(report, os.O_RDONLY)
+            prelude = state.script(call.state, report)
+        # Before && a failure sets $? without tripping -e, and the redirect hides it from -x.
+        first = f"{{ (builtin exit {status}) && builtin :; }} 2>/dev/null; " if status else ""
+        if long:
+            forget = "{ builtin unset __rosh_text; } 2>/dev/null; "
+            whole = folder.create(".rosh-text", os.fsencode(forget + first + text))
+            prelude += f"builtin mapfile -d '' __rosh_text <{state.quote(whole)}\n"
+            first, text = "", 'builtin eval "$__rosh_text"'
+        path = state.quote(folder.create(".rosh-start", os.fsencode(prelude)))
+        return f"{{ builtin source {path} || builtin :; }} 2>/dev/null; {first}{text}"
+
+    def start(self) -> NoReturn:
+        """Confine this process, if the permit says so, and become bash."""
+        permit = self._permit
+        doing = f"cannot enter {self._folder}"
+        try:
+            if self._folder:
+                os.chdir(self._folder)
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these two
+                signal.signal(number, signal.SIG_DFL)
+            if self._overlay:
+                doing = "cannot start bubblewrap"
+                self._overlay.start()
+            if permit.confined:
+                doing = "the sandbox could not be set up"
+                writable = [self._scratch.path] if self._scratch else []
+                sandbox.confine(landlock.abi(), writable, permit.hidden, permit.opens)
+            doing = f"cannot start {self._program}"
+            os.execve(self._program, self._arguments, self._environment)
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise RunError(f"nothing was run: {doing}: {cause}") from None
+
+    def finish(self, status: int) -> Result:
+        """Collect what the line left, once bash has ended with `status`.
+
+        After an overlay this may write a line to standard error, or raise RunError.
+        """
+        if self._overlay:
+            self._overlay.finish(status)
+        if self._report is None:
+            return Result(status)
+        from rosh.run import state
+
+        size = min(os.fstat(self._report).st_size, state.MOST_BYTES + 1)
+        return state.parse(os.pread(self._report, size, 0), status, self._environment)
+
+    def locks(self) -> list[int]:
+        """The descriptors that a process must keep open, if the scratch folder outlives rosh."""
+        return [self._scratch.lock] if self._scratch else []
+
+    def remove_scratch(self) -> None:
+        """For a process that outlives rosh. `finish` still works afterwards."""
+        if self._scratch:
+            self._scratch.remove()
+
+    def close(self, in_use: bool = False) -> None:
+        """Call once. With `in_use`, the scratch folder stays for the line's background jobs."""
+        if self._overlay:
+            self._overlay.close()
+        if self._report is not None:
+            os.close(self._report)
+        if self._scratch:
+            if not in_use:
+                self._scratch.remove()
+            self._scratch.release()

@@ -48,7 +48,7 @@ def _ask(environment: Mapping[str, str], kind: str) -> str:
     import platformdirs
 
     # platformdirs reads only os.environ. Rebinding the name leaves the real environment alone.
-    real, os.environ = os.environ, dict(environment)  # type: ignore[assignment]  # noqa: B003
+    real, os.environ = os.environ, dict(environment)  # type: ignore[assignment]
     try:
         with warnings.catch_warnings(action="ignore"):  # rosh adds nothing to a line's stderr
             folder: str = getattr(platformdirs.PlatformDirs(_NAME), f"user_{kind}_dir")

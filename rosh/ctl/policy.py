@@ -1,0 +1,240 @@
+"""roshctl policy: list, show, edit, import and test policies."""
+
+import argparse
+import fcntl
+import json
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from rosh import process, resources, settings_file
+from rosh.judge.verdict import Verdict
+from rosh.messages import escape
+from rosh.policy import examples, layers, merge
+from rosh.policy.files import Table, present, read_bytes, read_toml
+from rosh.policy.model import Policy, PolicyError, Rule
+from rosh.process import UsageError
+
+_SETTINGS = ("locked", "wrappers", "sandbox", "parser", "pty", "audit", "syslog")
+_TABLES = ("rules", "paths", "outside_workspace", "hosts", "project_rules", "project_paths")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def action(
+        name: str, work: Callable[[argparse.Namespace], int], summary: str
+    ) -> argparse.ArgumentParser:
+        subparser = actions.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(work=work, action=name)
+        return subparser
+
+    action("list", _list, "name the shipped policies, and the files in force")
+    show = action("show", _show, "print the merged policy, each rule with its file")
+    action("init", _init, "create your own policy file")
+    for verdict in ("allow", "ask", "deny"):
+        edit = action(verdict, _edit, f'add an "{verdict}" rule to your own policy file')
+        edit.add_argument("pattern", metavar="PATTERN", help="in quotes: 'git push *'")
+        edit.add_argument("--path", action="store_true", help="the pattern is over paths")
+        edit.add_argument("--reason", metavar="TEXT", help="shown with a refusal")
+    convert = action("import", _import, "print pi-permission-system's configuration as rosh TOML")
+    convert.add_argument("file", metavar="FILE")
+    test = action("test", _test, "judge every example line of a policy")
+    test.add_argument(
+        "--command",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="only these programs' examples",
+    )
+    for subparser in (show, test):
+        subparser.add_argument("--policy", metavar="NAME|FILE", help="in place of the default")
+    action("schema", _schema, "print the path of the JSON Schema, for an editor")
+    action("cache", _cache, "as root: parse the system policy ahead, so that lines start sooner")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status: int = arguments.work(arguments)
+    return status
+
+
+def _say(*rows: str) -> None:
+    print("\n".join(map(escape, rows)))
+
+
+def _project(environment: dict[str, str]) -> str:
+    from rosh.judge.environment import find_workspace
+
+    folder = process.folder()
+    return find_workspace(folder, environment.get("HOME")) or folder
+
+
+def _stack(choice: str | None) -> tuple[layers.Stack, dict[str, str]]:
+    environment = process.environment()
+    stack = layers.Stack(choice, environment, _project(environment))
+    if stack.locked and choice:
+        print("roshctl: the system policy is locked, so --policy is ignored", file=sys.stderr)
+    return stack, environment
+
+
+def _list(_: argparse.Namespace) -> int:
+    paths = {name: layers.shipped(name) or "" for name in layers.shipped_names()}
+    width = max(map(len, paths))
+    for title, bases in (("Policies, for --policy:", True), ("Opt-in files, for extends:", False)):
+        _say(title)
+        for name, path in paths.items():
+            if layers.is_base(path) == bases:
+                _say(f"  {name:{width}}  {read_toml(path, 'policy').get('summary', '')}")
+    stack = _stack(None)[0]
+    _say(f"In force here: {stack.name}{' (locked)' * stack.locked}")
+    _say(*(f"  {layer.kind:8} {layer.path}" for layer in stack.layers))
+    return 0
+
+
+def _show(arguments: argparse.Namespace) -> int:
+    stack, environment = _stack(arguments.policy)
+    policy = merge(stack, stack.layers, environment)
+    _say(f"# policy {policy.name}, from:", *(f"#   {file}" for file in policy.files), "")
+    _say(*(f"{key} = {_toml(getattr(policy, key))}" for key in _SETTINGS))
+    for key in _TABLES:
+        if rules := getattr(policy, key):
+            _say("", f"[{key}]", *_rule_rows(rules))
+    for key, table in (
+        ("variables", policy.variables._asdict()),
+        ("environment", policy.environment),
+    ):
+        _say("", f"[{key}]", *(f"{name} = {_toml(value)}" for name, value in table.items()))
+    _say("", f"# {len(policy.commands)} programs are described: {' '.join(policy.commands)}")
+    return 0
+
+
+def _rule_rows(rules: Sequence[Rule]) -> Iterator[str]:
+    for rule in rules:
+        extra = f", reason = {_toml(rule.reason)}" if rule.reason else ""
+        extra += "" if rule.confine else ", confine = false"
+        value = f'{{ verdict = "{rule.verdict}"{extra} }}' if extra else f'"{rule.verdict}"'
+        yield f"{f'{_toml(rule.pattern)} = {value}':44}  # {rule.source}"
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _own_file() -> str:
+    if layers.is_locked():
+        raise UsageError(
+            "the system policy is locked, so your own file would be ignored; "
+            f"an administrator can edit {layers.SYSTEM_FOLDER}"
+        )
+    return layers.user_file(process.environment())
+
+
+def _init(_: argparse.Namespace) -> int:
+    from rosh.policy.editing import TEMPLATE
+
+    path = _own_file()
+    if present(path):
+        raise UsageError(f"{path} already exists, and was left as it is")
+    settings_file.write(path, TEMPLATE)
+    _say(f"created {path}")
+    return 0
+
+
+def _edit(arguments: argparse.Namespace) -> int:
+    from rosh.policy.editing import add_rule
+
+    path, pattern, verdict = _own_file(), arguments.pattern.strip(), arguments.action
+    if not pattern or not f"{pattern}{arguments.reason}".isprintable():
+        raise UsageError("a pattern cannot be empty, and it and its reason must be printable text")
+    rule: str | Table = verdict
+    if arguments.reason:
+        rule = {"verdict": verdict, "reason": arguments.reason}
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)  # of two edits at once, neither may be lost
+        add_rule(path, "paths" if arguments.path else "rules", pattern, rule)
+    finally:
+        os.close(folder)
+    _say(f'{path}: {_toml(pattern)} = "{verdict}"')
+    return 0
+
+
+def _import(arguments: argparse.Namespace) -> int:
+    from rosh.policy.editing import as_toml
+    from rosh.policy.pi import convert
+
+    table, notes = convert(arguments.file, read_bytes(arguments.file))
+    for note in map(escape, notes):
+        print(f"roshctl: {note}", file=sys.stderr)
+        print(f"# {note}")
+    print(as_toml(table), end="")
+    return 0
+
+
+def _schema(_: argparse.Namespace) -> int:
+    _say(f"{resources.SCHEMAS}/policy.json")
+    return 0
+
+
+def _cache(_: argparse.Namespace) -> int:
+    if os.geteuid() != layers.ADMINISTRATOR or not layers.system_files(everyone=True):
+        raise UsageError(f"this is for root, once there is a policy in {layers.SYSTEM_FOLDER}")
+    _say(f"cached {layers.fill_system_cache()} files in {layers.system_cache().folder}")
+    return 0
+
+
+def _test(arguments: argparse.Namespace) -> int:
+    """An example is a claim about its own file, so it is judged without the files that follow."""
+    stack, environment = _stack(arguments.policy)
+    wanted = arguments.command or ()
+    commands = merge(stack, stack.layers, environment).commands
+    if missing := set(wanted).difference(commands):
+        from rosh.policy.validation import did_you_mean
+
+        name = min(missing)
+        raise UsageError(f"{stack.name} has no entry `{name}`; {did_you_mean(name, commands)}")
+    counts: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory(prefix="rosh-examples-") as folder:
+        for number, layer in enumerate(stack.layers, 1):
+            policy = merge(stack, stack.layers[:number], environment)
+            check = _checker(policy, arguments.policy, environment, folder)
+            if not wanted:
+                counts.update(_try(e, check) for e in examples.own(layer.table, layer.path))
+            for name in examples.programs(layer, wanted):
+                try:
+                    examples.build_whole(policy.commands[name])
+                    counts.update(_try(e, check) for e in examples.of_program(layer, name))
+                except PolicyError as error:
+                    counts["broken"] += 1
+                    print("roshctl:", *map(escape, str(error).split("\n")), file=sys.stderr)
+    broken = f", {counts['broken']} entries could not be read" if counts["broken"] else ""
+    _say(f"{stack.name}: {counts['passed']} examples passed, {counts['failed']} failed{broken}")
+    return 2 if broken else 1 if counts["failed"] else 0
+
+
+def _checker(
+    policy: Policy, choice: str | None, environment: dict[str, str], folder: str
+) -> Callable[[str], Verdict]:
+    from rosh.judge.environment import cleaned
+    from rosh.line import Shell
+
+    shell = Shell(environment | {"PWD": folder}, folder, choice)
+    shell.policy, shell.environment = policy, cleaned(shell.inherited, policy, shell.workspace)
+    shell.no_sandbox = None
+    return shell.check
+
+
+def _try(example: examples.Example, check: Callable[[str], Verdict]) -> str:
+    verdict = check(example.line)
+    # A line that bash would not accept is refused, but shows nothing about the policy.
+    if (verdict.verdict == "allow") == example.allowed and not verdict.syntax:
+        return "passed"
+    wanted = "allowed" if example.allowed else "refused"
+    found = "a syntax error" if verdict.syntax else verdict.basis or verdict.verdict
+    _say(f"{example.source}: should be {wanted}, but is {found}: {example.line}")
+    if verdict.reasons:
+        _say(f"  {verdict.reasons[0].message}")
+    return "failed"

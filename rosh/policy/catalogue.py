@@ -1,0 +1,254 @@
+"""The catalogue: entries, read and built only when a line uses them (docs/catalogue.md)."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rosh.policy.entry import Entry, Slot
+from rosh.policy.files import Table, present
+from rosh.policy.model import PolicyError
+
+ROLES = frozenset(
+    "TEXT NAME FILE TREE LIST OUTPUT DIR REVPATH GITCONFIG GITDIR SED AWK INPUT COMMAND "  # noqa: SIM905
+    "PLACEHOLDER ASSIGNMENT VARIABLE BASH SH SUBCOMMAND URL".split()
+)
+_EXAMPLES = ("allows", "refuses")
+_LONGEST_NAME = 250  # with ".toml", the longest name that a file can have
+
+
+class Source:
+    """The entries of one policy file: those in its catalogue folder, then its own."""
+
+    def __init__(
+        self, file: str, inline: Table, folder: str | None, read: Callable[[str], Table]
+    ) -> None:
+        self._file, self._inline, self._folder, self._read = file, inline, folder, read
+
+    def names(self) -> set[str]:
+        files = os.listdir(self._folder) if self._folder else []
+        return {name[:-5] for name in files if name.endswith(".toml")}.union(self._inline)
+
+    def tables(self, name: str) -> Iterator[tuple[str, Table]]:
+        """What it says of a program, each with the file that says it."""
+        if self._folder and _is_file_name(name) and present(path := f"{self._folder}/{name}.toml"):
+            yield path, self._read(path)
+        if name in self._inline:
+            yield self._file, self._inline[name]
+
+
+def _is_file_name(name: str) -> bool:
+    plain = name.isprintable() and "/" not in name
+    return plain and 0 < len(name.encode()) <= _LONGEST_NAME
+
+
+class Catalogue(Mapping[str, Entry]):
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        self._entries: dict[str, Entry | None] = {}
+
+    def __getitem__(self, name: str) -> Entry:
+        if name not in self._entries:
+            table = self._table(name)
+            self._entries[name] = None if table is None else self.build(name, table, {})
+        entry = self._entries[name]
+        if entry is None:
+            raise KeyError(name)
+        return entry
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted({name for source in self._sources for name in source.names()}))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def _table(self, name: str) -> Table | None:
+        merged = None
+        for source in self._sources:
+            for file, table in source.tables(name):
+                merged = _merge(merged or {}, _signed(table, file))
+        return merged
+
+    def _resolved(self, name: str, table: Table, seen: tuple[str, ...] = ()) -> Table:
+        """The table merged over the one that it is `like`."""
+        like = table.get("like")
+        if not like:
+            return table
+        if like in seen:
+            raise _fault(name, table, like, f"`like` goes round: {' -> '.join((*seen, like))}")
+        base: Table | None = None
+        for depth, word in enumerate(like.split()):
+            above = base or {}
+            base = above.get("subcommands", {}).get(word) if depth else self._table(word)
+            if base is None:
+                known = above.get("subcommands", ()) if depth else self
+                raise _fault(name, table, like, f"`like` names no entry: `{like}`", known)
+            base = self._resolved(like, base, (*seen, like))
+            base = base | {"groups": above.get("groups", {}) | base.get("groups", {})}
+        return _merge(_without_examples(base or {}), table) | {"like": ""}
+
+    def build(self, name: str, own: Table, parent: Table) -> Entry:
+        table = self._resolved(name, own)
+        table = table | {
+            "groups": parent.get("groups", {}) | table.get("groups", {}),
+            "environment": parent.get("environment", {}) | table.get("environment", {}),
+            "opens": table.get("opens", parent.get("opens", ())),
+            "confined": table.get("confined", parent.get("confined", "")),
+        }
+        get = table.get
+        return Entry(
+            name=name,
+            source=table["files"][-1],
+            summary=get("summary", ""),
+            zh=get("zh", ""),
+            syntax=get("syntax", "gnu"),
+            options=_options(name, table),
+            operands=_operands(name, table, get("operands", ())),
+            subcommands=_Subcommands(self, name, table),
+            refuse=get("refuse", ""),
+            verdict=get("verdict", "ask"),
+            confined=table["confined"],
+            hint=get("hint", ""),
+            risk=get("risk", ""),
+            builtin=get("builtin", False),
+            effect=get("effect", ""),
+            default=get("default", ""),
+            feeds=get("feeds", False),
+            placeholders=tuple(get("placeholders", ())),
+            exclude=tuple(get("exclude", ())),
+            opens=tuple(table["opens"]),
+            local=get("local", False),
+            environment=table["environment"],
+            harmless_config=tuple(get("harmless_config", ())),
+            allows=tuple(get("allows", ())),
+            refuses=tuple(get("refuses", ())),
+        )
+
+
+class _Subcommands(Mapping[str, Entry]):
+    def __init__(self, catalogue: Catalogue, name: str, parent: Table) -> None:
+        self._catalogue, self._name, self._parent = catalogue, name, parent
+        self._tables: Table = parent.get("subcommands", {})
+        aliases = {a: key for key, table in self._tables.items() for a in table.get("aliases", ())}
+        self._keys = aliases | {key: key for key in self._tables}
+        self._entries: dict[str, Entry] = {}
+
+    def __getitem__(self, word: str) -> Entry:
+        key = self._keys[word]
+        if key not in self._entries:
+            table = {"files": self._parent["files"]} | self._tables[key]
+            self._entries[key] = self._catalogue.build(f"{self._name} {key}", table, self._parent)
+        return self._entries[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+
+def _signed(table: Table, file: str) -> Table:
+    """The table and its subcommands, each marked with the file that it came from."""
+    inner = {key: _signed(value, file) for key, value in table.get("subcommands", {}).items()}
+    return table | {"files": [file], "subcommands": inner}
+
+
+def _without_examples(table: Table) -> Table:
+    inner = {key: _without_examples(value) for key, value in table["subcommands"].items()}
+    return {k: v for k, v in table.items() if k not in _EXAMPLES} | {"subcommands": inner}
+
+
+def _merge(old: Table, new: Table) -> Table:
+    """One entry or group over another."""
+    merged = old | new
+    for key in old.keys() & new.keys():
+        before, after = old[key], new[key]
+        if key in (*_EXAMPLES, "files"):
+            merged[key] = before + after
+        elif key == "flags":
+            merged[key] = f"{before} {after}"
+        elif key == "environment":
+            merged[key] = before | after
+        elif key in ("subcommands", "groups"):
+            merged[key] = before | {k: _merge(before.get(k, {}), v) for k, v in after.items()}
+        elif key == "options":
+            # The later ones go last, where they also win over another spelling of the key.
+            merged[key] = {k: v for k, v in before.items() if k not in after}
+            merged[key] |= {k: _long(before.get(k, {})) | _long(v) for k, v in after.items()}
+    return merged
+
+
+def _long(option: str | Table) -> Table:
+    return {"summary": option} if isinstance(option, str) else option
+
+
+def _options(name: str, table: Table) -> dict[str, Slot]:
+    groups = table["groups"]
+    for group in table.get("use", ()):
+        if group not in groups:
+            raise _fault(name, table, group, f"`use` names no group: `{group}`", groups)
+    options = {}
+    for part in (*(groups[group] for group in table.get("use", ())), table):
+        for flag in part.get("flags", "").split():
+            slot = Slot(*_signature(name, table, flag)) if "=" in flag else Slot((flag,))
+            options[slot.names[0]] = slot
+        for key, value in part.get("options", {}).items():
+            names, roles, optional = _signature(name, table, key)
+            slot = Slot(names, roles, optional, **_fields(name, table, _long(value)))
+            options.update(dict.fromkeys(names, slot))
+    return options
+
+
+def _signature(name: str, table: Table, key: str) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+    """The spellings in `-k --key=TEXT`, the roles of its values, and whether those are optional."""
+    spellings, equals, value = key.partition("=")
+    optional = bool(equals) and spellings.endswith("[") and value.endswith("]")
+    if optional:
+        spellings, value = spellings[:-1], value[:-1]
+    if " " in value or not spellings.strip():
+        problem = f"`{key}` must list spellings, then any value once: `-k --key=TEXT`"
+        raise _fault(name, table, key, problem)
+    roles = tuple(_role(name, table, role) for role in value.split(",")) if equals else ()
+    return tuple(spellings.split()), roles, optional
+
+
+def _operands(name: str, table: Table, written: Sequence[str | Table]) -> tuple[Slot, ...]:
+    slots: list[Slot] = []
+    for operand in written:
+        fields = {"role": operand} if isinstance(operand, str) else dict(operand)
+        role = fields.pop("role")
+        if slots and slots[-1].repeats:
+            raise _fault(name, table, f"{slots[-1].roles[0]}...", "only the last operand repeats")
+        roles = (_role(name, table, role.removesuffix("...")),)
+        slots.append(Slot((), roles, False, role.endswith("..."), **_fields(name, table, fields)))
+    return tuple(slots)
+
+
+def _fields(name: str, table: Table, written: Table) -> dict[str, Any]:
+    fields = {key: tuple(v) if isinstance(v, list) else v for key, v in written.items()}
+    if "operands" in fields:
+        fields["operands"] = _operands(name, table, fields["operands"])
+    return fields
+
+
+def _role(name: str, table: Table, role: str) -> str:
+    if role not in ROLES:
+        raise _fault(name, table, role, f"unknown role `{role}`", sorted(ROLES))
+    return role
+
+
+def _fault(
+    name: str, table: Table, text: str, problem: str, choices: Iterable[str] | None = None
+) -> PolicyError:
+    """An error in an entry, placed where the text at fault first stands in its latest file."""
+    import re
+
+    from rosh.policy.validation import did_you_mean, error_at
+
+    fix = "" if choices is None else did_you_mean(text, choices) or "see rosh-policy(5)"
+    problem = f"in the entry for `{name}`, {problem}" + (f"; {fix}" if fix else "")
+    for path in reversed(table["files"]):
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            content = file.read()
+        if found := re.search(rf"""["'=,]{re.escape(text)}(?![\w-])""", content):
+            return error_at(path, content.count("\n", 0, found.start()) + 1, problem)
+    return error_at(table["files"][-1], None, problem)

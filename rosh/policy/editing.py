@@ -1,0 +1,70 @@
+"""Writing policy files: a new one, one more rule, or an imported table."""
+
+import tomlkit
+from tomlkit.items import InlineTable
+
+from rosh import settings_file
+from rosh.policy.files import Table, present, read_bytes
+from rosh.policy.validation import checked_toml, decoded
+
+TEMPLATE = """\
+# Your own rules for rosh, applied over the shipped policy. See rosh-policy(5).
+format = 1
+
+# Opt in to more shipped files; `roshctl policy list` names them.
+# extends = ["docker"]
+
+# Lines that `roshctl policy test` checks.
+# allows = ["git log --oneline"]
+# refuses = ["git push"]
+
+# Patterns over commands: "allow", "ask" or "deny". The last match wins.
+# An allowed command still runs confined, so it still cannot write.
+[rules]
+# "terraform show *" = "allow"
+# "git push *" = { verdict = "deny", reason = "pushes go through review" }
+
+# Patterns over paths. "secret" hides a file's content, and leaves its name visible.
+[paths]
+# "*.tfstate" = "secret"
+# "~/private/*" = "deny"
+"""
+
+
+def add_rule(path: str, key: str, pattern: str, rule: str | Table) -> None:
+    """Make the rule the last of its table, where it wins. A broken file is left as it is."""
+    source = read_bytes(path) if present(path) else TEMPLATE.encode()
+    checked_toml(path, source, "policy")
+    text = decoded(path, source)
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    if key not in document:
+        document[key] = tomlkit.table()
+    rules = document[key]
+    item = tomlkit.item(rule) if isinstance(rule, str) else _inline(rule)
+    if pattern in rules:
+        comment = rules.item(pattern).trivia
+        item.trivia.comment_ws, item.trivia.comment = comment.comment_ws, comment.comment
+        del rules[pattern]
+    rules[pattern] = item
+
+    edited = tomlkit.dumps(document)
+    edited = edited.replace("\n", "\r\n") if "\r\n" in text else edited
+    edited = "\ufeff" + edited if source.startswith("\ufeff".encode()) else edited
+    checked_toml(path, edited.encode(), "policy")
+    settings_file.write(path, edited)
+
+
+def as_toml(table: Table) -> str:
+    """A policy's text, with a rule to a line."""
+    document = tomlkit.document()
+    for key, value in table.items():
+        if isinstance(value, dict):
+            value = {k: _inline(v) if isinstance(v, dict) else v for k, v in value.items()}
+        document[key] = value
+    return tomlkit.dumps(document)
+
+
+def _inline(rule: Table) -> InlineTable:
+    table = tomlkit.inline_table()
+    table.update(rule)
+    return table

@@ -1,0 +1,121 @@
+"""Reading a TOML file that has a schema, through a cache of what was already parsed and checked."""
+
+import marshal
+import os
+import stat
+import zlib
+from typing import Any
+
+from rosh import __version__, resources
+from rosh.policy.model import PolicyError
+
+Table = dict[str, Any]
+Key = tuple[str | int | bytes, ...]  # all that a cached table was made from
+
+LARGEST = 1 << 20
+_READ = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY  # opening a FIFO must not wait for a writer
+
+
+class Cache:
+    """Checked files in marshal's format. It is never needed, so every failure here is a miss."""
+
+    def __init__(self, folder: str, owner: int, writes: bool = True) -> None:
+        self.folder, self._owner, self._writes = folder, owner, writes
+
+    def get(self, path: str, key: Key) -> Table | None:
+        try:
+            with open(os.open(self._file(path), _READ | os.O_NOFOLLOW), "rb", 0) as file:
+                status = os.fstat(file.fileno())
+                if status.st_uid != self._owner or status.st_mode & 0o022:
+                    return None
+                stored = file.read(status.st_size) or b""
+            if stored[:4] != _checksum(stored[4:]):  # marshal does not survive damaged input
+                return None
+            stored_key, table = marshal.loads(stored[4:])
+        except (OSError, EOFError, ValueError, TypeError):
+            return None
+        return table if stored_key == key else None
+
+    def put(self, path: str, key: Key, table: Table) -> None:
+        if not self._writes:
+            return
+        from contextlib import suppress
+
+        body = marshal.dumps((key, table))
+        draft = f"{self._file(path)}.{os.urandom(6).hex()}"
+        try:
+            self._make(self.folder, levels=3)  # ~/.cache/rosh/policy, but never the home itself
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644), "wb") as file:
+                file.write(_checksum(body) + body)
+                os.fchmod(file.fileno(), 0o644)  # the folder's mode says who may read
+            os.replace(draft, self._file(path))
+        except OSError:
+            with suppress(OSError):
+                os.unlink(draft)
+
+    def _make(self, folder: str, levels: int) -> None:
+        if levels and not os.path.isdir(folder):
+            self._make(os.path.dirname(folder), levels - 1)
+            os.makedirs(folder, 0o700, exist_ok=True)
+        if os.stat(folder).st_uid != self._owner:  # root, say, with another account's HOME
+            raise PermissionError(folder)
+
+    def _file(self, path: str) -> str:
+        return f"{self.folder}/{_checksum(os.fsencode(path)).hex()}"
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
+
+
+def read_toml(path: str, schema_name: str, cache: Cache | None = None) -> Table:
+    """The file's content, checked against rosh/schemas/NAME.json. Raises PolicyError."""
+    return parsed(path, read_bytes(path), schema_name, cache)
+
+
+def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> Table:
+    """The content of a file that is already read. A .json or .jsonc policy is pi's."""
+    revision = os.stat(f"{resources.SCHEMAS}/{schema_name}.json").st_mtime_ns
+    key = (__version__, schema_name, revision, path, source)
+    table = cache.get(path, key) if cache else None
+    if table is None:
+        if schema_name == "policy" and path.lower().endswith((".json", ".jsonc")):
+            from rosh.policy.pi import convert
+
+            table = convert(path, source).table
+        else:
+            from rosh.policy.validation import checked_toml
+
+            table = checked_toml(path, source, schema_name)
+        if cache:
+            cache.put(path, key, table)
+    return table
+
+
+def read_bytes(path: str, largest: int = LARGEST, follow: bool = True) -> bytes:
+    """The bytes of a regular file. Anything else is refused unopened: a device may act on open."""
+    try:
+        mode = os.stat(path, follow_symlinks=follow).st_mode
+        if not stat.S_ISREG(mode):
+            kind = "a symbolic link" if stat.S_ISLNK(mode) else "a folder, pipe or device"
+            raise PolicyError(f"{path}: is {kind}; put a regular file there")
+        with open(os.open(path, _READ | (0 if follow else os.O_NOFOLLOW)), "rb") as file:
+            source = file.read(largest + 1)
+    except OSError as error:
+        from rosh.policy.validation import unreadable
+
+        raise unreadable(path, error) from None
+    if len(source) > largest:
+        raise PolicyError(f"{path}: is larger than {largest // 1024} KiB; is it the right file?")
+    return source
+
+
+def present(path: str) -> bool:
+    """Whether an optional file is there. Not being able to tell counts, so reading it will fail."""
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        pass
+    return True

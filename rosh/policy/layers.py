@@ -1,0 +1,222 @@
+"""Which files make up a policy, and in what order: base, system, user, project."""
+
+import os
+from collections.abc import Mapping
+
+from rosh import places, resources
+from rosh.policy.catalogue import Source
+from rosh.policy.files import Cache, Table, present, read_toml
+from rosh.policy.model import PolicyError
+
+# Tests replace these two. Nothing that a caller of rosh controls may.
+SYSTEM_FOLDER = "/etc/rosh"
+ADMINISTRATOR = 0
+
+DEFAULT = "readonly"
+USER_FILE = "policy.toml"
+PROJECT_FILE = ".rosh.toml"
+
+
+class Layer:
+    """One policy file. Its kind is "shipped", "chosen", "system", "user" or "project"."""
+
+    def __init__(self, path: str, table: Table, kind: str, cache: Cache | None) -> None:
+        self.path, self.table, self.kind, self.cache = path, table, kind, cache
+
+    def beside(self, name: str) -> str:
+        """A path relative to the file itself, which may be behind a link."""
+        real = self.path if self.kind == "shipped" else os.path.realpath(self.path)
+        return os.path.abspath(os.path.join(os.path.dirname(real), name))
+
+    def parents(self) -> list[str]:
+        extends = self.table.get("extends", [])
+        return [extends] if isinstance(extends, str) else extends
+
+    def source(self) -> Source:
+        folder = self.beside(self.table["catalogue"]) if "catalogue" in self.table else None
+        if folder and not os.path.isdir(folder):
+            raise self.error(["catalogue"], f"no such folder: {folder}; it is relative to the file")
+        if folder and self.kind == "system":
+            _check_system(folder)
+        return Source(self.path, self.table.get("commands", {}), folder, self._entry)
+
+    def _entry(self, path: str) -> Table:
+        if self.kind == "system":
+            _check_system(path)
+        return read_toml(path, "command", self.cache)
+
+    def error(self, keys: list[str], problem: str) -> PolicyError:
+        from rosh.policy.validation import error_in
+
+        return error_in(self.path, keys, problem)
+
+
+class Stack:
+    """The layers of a policy, earliest first. Making one raises PolicyError."""
+
+    def __init__(self, choice: str | None, environment: Mapping[str, str], project: str) -> None:
+        system = system_files()
+        self.locked = bool(system) and is_locked()
+        self.cache = system_cache() if self.locked else _user_cache(environment)
+        choice = None if self.locked else choice or environment.get("ROSH_POLICY")
+
+        walk = _Walk(self.cache)
+        if choice and is_file(choice):
+            walk.add(os.path.abspath(choice), "chosen")
+        else:
+            base = shipped(choice or DEFAULT)
+            if base is None:
+                raise PolicyError(unknown(choice or DEFAULT))
+            walk.add(base if is_base(base) else default_file(), "shipped")
+            walk.add(base, "shipped")
+        walk.bases = not choice  # a choice also takes the place of any base that a layer names
+        for path in system:
+            walk.add(path, "system")
+        if not self.locked and present(path := user_file(environment)):
+            walk.add(path, "user")
+        self.layers = walk.layers
+        bases = [layer.path for layer in self.layers if is_base(layer.path)]
+        self.name = choice or os.path.basename(bases[-1]).removesuffix(".toml")
+
+        if not self.locked and present(path := os.path.join(project, PROJECT_FILE)):
+            from rosh.policy.project import project_layers
+
+            self.layers += project_layers(path, self.cache)
+
+
+class _Walk:
+    """Gathers files, each once and after those that it extends."""
+
+    def __init__(self, cache: Cache | None, system: Cache | None = None) -> None:
+        self.layers: list[Layer] = []
+        self.bases = self.extras = True  # whether `extends` brings in these shipped files
+        self._cache, self._system = cache, system or system_cache()
+        self._applied: set[str] = set()
+
+    def add(self, path: str, kind: str, chain: tuple[str, ...] = ()) -> None:
+        real = path if kind == "shipped" else os.path.realpath(path)
+        if real in self._applied:
+            return
+        layer, chain = self._read(path, kind), (*chain, real)
+        for name in layer.parents():
+            parent = layer.beside(name) if is_file(name) else shipped(name)
+            if parent is None:
+                raise layer.error(["extends"], unknown(name))
+            if is_file(name):
+                _check_parent(layer, parent, chain)
+                self.add(parent, kind, chain)
+            elif self.bases if is_base(parent) else self.extras:
+                self.add(parent, "shipped", chain)
+        self._applied.add(real)
+        self.layers.append(layer)
+
+    def _read(self, path: str, kind: str) -> Layer:
+        if kind == "system":
+            _check_system(path)
+        cache = self._system if kind == "system" else self._cache
+        layer = Layer(path, read_toml(path, "policy", cache), kind, cache)
+        if kind != "system" and layer.table.get("locked"):
+            problem = f"only a system file can lock; set `locked` in {SYSTEM_FOLDER}/{USER_FILE}"
+            raise layer.error(["locked"], problem)
+        return layer
+
+
+def _check_parent(layer: Layer, parent: str, chain: tuple[str, ...]) -> None:
+    if os.path.realpath(parent) in chain:
+        circle = " -> ".join((*chain, parent))
+        raise layer.error(["extends"], f"`extends` goes round: {circle}; remove one of them")
+    if not present(parent):
+        from rosh.policy.validation import unreadable
+
+        raise layer.error(["extends"], f"extends {unreadable(parent, FileNotFoundError())}")
+
+
+def is_locked() -> bool:
+    """Whether this account has no say. Root's files alone settle that, before any other is read."""
+    walk = _Walk(None)
+    walk.bases = walk.extras = False
+    for path in system_files():
+        walk.add(path, "system")
+    locks = [layer.table["locked"] for layer in walk.layers if "locked" in layer.table]
+    return bool(locks and locks[-1])
+
+
+def fill_system_cache() -> int:
+    """Parse every file that a locked account could need, and say how many there are."""
+    cache = system_cache(writes=True)
+    os.makedirs(cache.folder, exist_ok=True)
+    os.chmod(cache.folder, 0o755)
+    walk = _Walk(cache, cache)
+    walk.add(default_file(), "shipped")
+    for path in system_files(everyone=True):
+        walk.add(path, "system")
+    sources = [layer.source() for layer in walk.layers]
+    entries = {file for s in sources for name in s.names() for file, _ in s.tables(name)}
+    return len(entries.union(layer.path for layer in walk.layers))
+
+
+def is_file(name: str) -> bool:
+    """Whether a policy is named by its path. A bare name is never looked for in a folder."""
+    return "/" in name or name.lower().endswith((".toml", ".json", ".jsonc"))
+
+
+def shipped(name: str) -> str | None:
+    paths = (f"{resources.POLICIES}/{name}.toml", f"{resources.POLICIES}/extras/{name}.toml")
+    return next(filter(os.path.isfile, paths), None)
+
+
+def shipped_names() -> list[str]:
+    """The bases, then the opt-in files."""
+    folders = filter(os.path.isdir, (resources.POLICIES, f"{resources.POLICIES}/extras"))
+    files = [name for folder in folders for name in sorted(os.listdir(folder))]
+    return [name.removesuffix(".toml") for name in files if name.endswith(".toml")]
+
+
+def unknown(name: str) -> str:
+    from rosh.policy.validation import suggestion
+
+    fix = suggestion(name, shipped_names())
+    return f"no shipped policy is named `{name}`; {fix} (a file's name needs a / or .toml)"
+
+
+def default_file() -> str:
+    return f"{resources.POLICIES}/{DEFAULT}.toml"
+
+
+def user_file(environment: Mapping[str, str]) -> str:
+    return f"{places.config(environment)}/{USER_FILE}"
+
+
+def system_files(everyone: bool = False) -> list[str]:
+    """The machine's file and this account's, or every account's, if they exist."""
+    if not present(SYSTEM_FOLDER):
+        return []
+    from rosh.policy.system import account
+
+    users = f"{SYSTEM_FOLDER}/users"
+    # Whoever can write a folder can take a file out of it, so an empty one is checked too.
+    for folder in filter(present, (SYSTEM_FOLDER, users)):
+        _check_system(folder)
+    names = sorted(os.listdir(users)) if everyone and present(users) else [f"{account()[0]}.toml"]
+    own = [f"{users}/{name}" for name in names if name.endswith(".toml")]
+    return list(filter(present, (f"{SYSTEM_FOLDER}/{USER_FILE}", *own)))
+
+
+def system_cache(writes: bool = False) -> Cache:
+    return Cache(f"{SYSTEM_FOLDER}/cache", ADMINISTRATOR, writes)
+
+
+def _user_cache(environment: Mapping[str, str]) -> Cache | None:
+    if not any(environment.get(name, "").startswith("/") for name in ("XDG_CACHE_HOME", "HOME")):
+        return None
+    return Cache(f"{places.cache(environment)}/policy", os.geteuid())
+
+
+def is_base(path: str) -> bool:
+    return os.path.dirname(path) == resources.POLICIES
+
+
+def _check_system(path: str) -> None:
+    from rosh.policy.system import check_only_root_writes
+
+    check_only_root_writes(path, ADMINISTRATOR)

@@ -1,0 +1,59 @@
+"""The project layer. It comes with a cloned repository, so it is not trusted and only tightens."""
+
+from collections.abc import Iterator
+
+from rosh.policy.files import Cache, Table, parsed, read_bytes, read_toml
+from rosh.policy.layers import DEFAULT, Layer, is_file, shipped, unknown
+
+_LARGEST = 64 * 1024
+_FREE = ("format", "summary", "allows", "refuses", "extends")
+_TIGHTER = {
+    "wrappers": ("ask",),
+    "sandbox": ("required",),
+    "parser": ("both",),
+    "outside_workspace": ("ask", "deny"),
+}
+_ADVICE = "a project file can only tighten; move this to your own file (roshctl policy init)"
+
+
+def project_layers(path: str, cache: Cache | None) -> list[Layer]:
+    """The project file, after any shipped policy that it extends and that only tightens too."""
+    # A link could name a secret, whose keys an error message would then quote.
+    source = read_bytes(path, _LARGEST, follow=False)
+    own = Layer(path, parsed(path, source, "policy", cache), "project", cache)
+    for keys, what in _loosenings(own.table):
+        raise own.error(keys, f"{what}: {_ADVICE}")
+    layers = []
+    for name in own.parents():
+        parent = None if is_file(name) else shipped(name)
+        if parent is None and not is_file(name):
+            raise own.error(["extends"], unknown(name))
+        if name == DEFAULT:
+            continue
+        table = read_toml(parent, "policy", cache) if parent else {}
+        if not parent or any(_loosenings(table)):
+            raise own.error(["extends"], f"extending `{name}` could loosen the policy: {_ADVICE}")
+        layers.append(Layer(parent, table, "project", cache))
+    return [*layers, own]
+
+
+def _loosenings(table: Table) -> Iterator[tuple[list[str], str]]:
+    """The keys that are not known to be safe, each with what is wrong."""
+    for key, value in table.items():
+        if key in ("rules", "paths"):
+            for pattern, rule in value.items():
+                if isinstance(rule, dict) and not rule.get("confine", True):
+                    yield [key, pattern], "`confine = false` lifts the sandbox"
+        elif key == "hosts":
+            for pattern, rule in value.items():
+                if (rule if isinstance(rule, str) else rule["verdict"]) != "deny":
+                    yield [key, pattern], 'a host can only be "deny" here'
+        elif key == "variables":
+            # Taking a variable away can loosen too: without HOME, `~/.ssh/*` matches nothing.
+            for name in value.keys() - {"protected"}:
+                yield [key, name], f"`variables.{name}` changes what programs are given"
+        elif key in _TIGHTER:
+            if value not in _TIGHTER[key]:
+                yield [key], f"`{key}` can only be {' or '.join(_TIGHTER[key])} here"
+        elif key not in _FREE:
+            yield [key], f"`{key}` cannot be set here"

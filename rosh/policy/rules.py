@@ -1,0 +1,192 @@
+"""Which rule decides a command or a path. The last match wins."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from rosh.policy.model import Rule
+from rosh.policy.patterns import matches, matches_command
+
+_HOMES = ("~", "$HOME", "${HOME}")
+
+
+def command_rule(rules: Sequence[Rule], text: str) -> Rule | None:
+    return next((rule for rule in reversed(rules) if matches_command(rule.pattern, text)), None)
+
+
+def path_rule(rules: Sequence[Rule], absolute_path: str, home: str | None) -> Rule | None:
+    """For one path. For several, keep a PathRules."""
+    return PathRules(rules, home).rule(absolute_path)
+
+
+def expand_home(pattern: str, home: str | None) -> str:
+    first, slash, rest = pattern.partition("/")
+    return (home.rstrip("/") + slash + rest or "/") if home and first in _HOMES else pattern
+
+
+class PathRules:
+    """Path rules made ready for one home folder, and for the symbolic links that exist now."""
+
+    def __init__(self, rules: Sequence[Rule], home: str | None) -> None:
+        home = os.path.normpath(home) if home and home.startswith("/") else None
+        written = [(_full(expand_home(rule.pattern, home)), rule) for rule in rules]
+        links = _links([_stem(pattern) for pattern, rule in written if rule.verdict != "allow"])
+        if home and (real := os.path.realpath(home)) != home:
+            links[home] = real
+        # Each form is a pattern, a text that all its matches hold, and its rule. Last rule first.
+        self._forms = [
+            (form, _longest(form), rule)
+            for pattern, rule in reversed(written)
+            for form in _forms(pattern, links)
+        ]
+        self._sieve: _Sieve | None = None
+
+    def rule(self, path: str) -> Rule | None:
+        """The rule for an absolute, normalised path."""
+        name = path.rpartition("/")[2]
+        for form, needle, rule in self._forms:
+            if needle in path and matches(form, path if "/" in form else name):
+                return rule
+        return None
+
+    def suspects(self, folder: str, names: Sequence[str]) -> list[str]:
+        """Those of a folder's names that a rule other than an allow may match, and a few more."""
+        if self._sieve is None:
+            self._sieve = _Sieve([f for f, _, rule in self._forms if rule.verdict != "allow"])
+        return self._sieve.sift(folder, names)
+
+    def anchors(self) -> list[str]:
+        """The real files and folders that absolute patterns hide, found without a search.
+
+        A wildcard is followed only in a pattern's last component, and only within that folder.
+        """
+        found: set[str] = set()
+        for form, _, rule in self._forms:
+            folder, name = os.path.split(form)
+            if rule.verdict == "allow" or not form.startswith("/") or _stem(folder) != folder:
+                continue
+            if _stem(form) == form:
+                found.update(self._hidden(form) if os.access(form, os.F_OK) else ())
+            elif name != "*" or folder == "/":  # `dir/*` has `dir` as another form
+                for child in _listing(folder):
+                    if matches(name, child):
+                        found.update(self._hidden(os.path.join(folder, child)))
+        return sorted(found)
+
+    def _hidden(self, path: str) -> Iterator[str]:
+        """The path if it is hidden whole, or else the parts of it that no allow takes out."""
+        if not os.path.isdir(path):
+            if os.path.isfile(path) and self._hides(path):
+                yield os.path.realpath(path)
+            return
+        inside = path.rstrip("/") + "/"
+        children = [inside + name for name in _listing(path)]
+        excepted = any(r.verdict == "allow" and f.startswith(inside) for f, _, r in self._forms)
+        if self._hides(path) and not excepted and all(map(self._hides, children)):
+            yield os.path.realpath(path)
+            return
+        for child in filter(self._hides, children):
+            if not (os.path.islink(child) and os.path.isdir(child)):  # which could lead back up
+                yield from self._hidden(child)
+
+    def _hides(self, path: str) -> bool:
+        rule = self.rule(path)
+        return rule is not None and rule.verdict != "allow"
+
+
+class _Sieve:
+    """Tests a whole folder's names at once, so that a walk does no Python work for each name."""
+
+    def __init__(self, forms: Sequence[str]) -> None:
+        self._names: set[str] = set()
+        self._needles: set[str] = set()  # over names that each stand between slashes
+        self._local: list[tuple[str, str, str, str]] = []
+        for form in forms:
+            head, slash, last = form.rpartition("/")
+            if "*" not in last and "?" not in last:
+                self._names.add(last)
+            elif not slash:
+                self._needles.add(_longest(f"/{last}/"))
+            else:
+                self._local.append((_longest(head + "/"), head + "/*", _longest(last), last))
+
+    def sift(self, folder: str, names: Sequence[str]) -> list[str]:
+        inside = folder.rstrip("/") + "/"
+        joined = f"/{'/'.join(names)}/"
+        needles = [needle for needle in self._needles if needle in joined]
+        for hint, head, needle, last in self._local:
+            if hint in inside and (needle in joined or needle in inside) and matches(head, inside):
+                # A star crosses slashes, so the folder's own name may hold the needle.
+                needles.append(_pieces(last)[-1] + "/" if needle in inside else needle)
+        found = self._names.intersection(names)
+        for needle in needles:
+            if not needle.strip("/"):
+                return list(names)
+            place = joined.find(needle)
+            while place >= 0:
+                start, end = joined.rfind("/", 0, place + 1), joined.find("/", place + 1)
+                found.add(joined[start + 1 : end])
+                place = joined.find(needle, end)
+        return list(found)
+
+
+def _full(pattern: str) -> str:
+    """The pattern over a whole path, or over a last component if it has no slash."""
+    if "/" not in pattern or pattern == "/":
+        return pattern
+    full = os.path.normpath(pattern + "*" if pattern.endswith("/") else pattern)
+    full = full.replace("**", "*").replace("//", "/")
+    return full if full.startswith(("/", "*")) else "*/" + full
+
+
+def _forms(pattern: str, links: dict[str, str]) -> Iterator[str]:
+    """The pattern, its spellings through links, and for `dir/*` the folder itself."""
+    spellings = [pattern]
+    for link, real in links.items():
+        if f"{pattern}/".startswith(link + "/"):
+            spellings.append(real.rstrip("/") + pattern[len(link) :])
+    for spelling in spellings:
+        yield spelling
+        if spelling.endswith("/*") and len(spelling) > 2:
+            yield spelling[:-2]
+
+
+def _links(stems: Sequence[str]) -> dict[str, str]:
+    """The real place of each path that goes through a link: ~/.ssh is often in a dotfiles folder.
+
+    Only a hiding rule's links are followed. An allow must not reach wherever a link points.
+    """
+    ways: set[str] = set()
+    for path in stems:
+        while path.startswith("/") and path not in ways:
+            ways.add(path)
+            path = path.rpartition("/")[0]
+    # access() is the cheap way to dismiss the many that do not exist. A history file that is
+    # linked to /dev/null must not make that a secret.
+    return {
+        path: os.path.realpath(path)
+        for path in ways
+        if os.access(path, os.F_OK)
+        and os.path.islink(path)
+        and (os.path.isdir(path) or os.path.isfile(path))
+    }
+
+
+def _stem(pattern: str) -> str:
+    """The leading components that hold no wildcard."""
+    first = _pieces(pattern)[0]
+    return pattern if first == pattern else first.rpartition("/")[0]
+
+
+def _pieces(pattern: str) -> list[str]:
+    return pattern.replace("?", "*").split("*")
+
+
+def _longest(pattern: str) -> str:
+    return max(_pieces(pattern), key=len)
+
+
+def _listing(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

@@ -1,0 +1,50 @@
+"""What the system layer rests on: who this account is, and files that only root can change."""
+
+import os
+import pwd
+import stat
+
+from rosh.policy.model import PolicyError
+
+
+def account() -> tuple[str, str | None]:
+    """The name and home of this account, by its uid. One with no name goes by its number."""
+    try:
+        found = pwd.getpwuid(os.getuid())
+    except KeyError:
+        return str(os.getuid()), None
+    return found.pw_name, found.pw_dir
+
+
+def check_only_root_writes(path: str, administrator: int) -> None:
+    """Refuse a path if another account could change it, or any folder or link on the way to it."""
+    try:
+        is_folder = stat.S_ISDIR(os.stat(path).st_mode)  # also fails on a circle of links
+        weak = _weak_point(path, (0, administrator), exact=1 if is_folder else 2)
+    except OSError as error:
+        from rosh.policy.validation import unreadable
+
+        raise unreadable(path, error) from None
+    if weak:
+        import shlex
+
+        fix = f"chown -h root {shlex.quote(weak)} && chmod go-w {shlex.quote(weak)}"
+        what = "it" if weak == path else weak
+        raise PolicyError(
+            f"{path}: is part of the system policy, but others than root can write {what}\n"
+            f"  hint: as root, run: {fix}"
+        )
+
+
+def _weak_point(path: str, owners: tuple[int, int], exact: int) -> str | None:
+    """Above the last `exact` components, a sticky folder will do: root's entries stay root's."""
+    status, parent = os.lstat(path), os.path.dirname(path)
+    if status.st_uid not in owners:
+        return path
+    if stat.S_ISLNK(status.st_mode):
+        target = os.path.join(parent, os.readlink(path).rstrip("/") or "/")
+        if weak := _weak_point(target, owners, exact):
+            return weak
+    elif status.st_mode & 0o022 and (exact > 0 or not status.st_mode & stat.S_ISVTX):
+        return path
+    return None if parent == path else _weak_point(parent, owners, exact - 1)

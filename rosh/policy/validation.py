@@ -1,0 +1,205 @@
+"""Parsing a file and checking it against its schema, with errors that give a line and a fix.
+
+Imported only when the cache misses, or something is wrong.
+"""
+
+import difflib
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import fastjsonschema
+
+from rosh import resources
+from rosh.policy.files import Table
+from rosh.policy.model import PolicyError
+
+Keys = Sequence[str | int]
+
+FORMAT = 1
+_TYPES = {
+    "string": "text in quotes",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "array": "a list",
+    "object": "a table",
+}
+
+
+def checked_toml(path: str, source: bytes, schema_name: str) -> Table:
+    text = decoded(path, source)
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise PolicyError(f"{path}: is nested too deeply") from None
+    except ValueError as error:
+        raise _malformed(path, text, str(error)) from None
+    version = table.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        problem = f"format {version} is newer than this rosh, which reads {FORMAT}; upgrade rosh"
+        raise error_at(path, _toml_line(text, ["format"]), problem)
+    if fault := schema_fault(table, schema_name):
+        raise error_at(path, _toml_line(text, fault[0]), fault[1])
+    return table
+
+
+def decoded(path: str, source: bytes) -> str:
+    try:
+        return source.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = source.count(b"\n", 0, error.start) + 1
+        raise error_at(path, line, "is not UTF-8 text; save it again as UTF-8") from None
+
+
+def error_at(path: str, line: int | None, problem: str) -> PolicyError:
+    return PolicyError(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+
+
+def error_in(path: str, keys: Keys, problem: str) -> PolicyError:
+    """An error about a key of a file that has been read without fault."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return error_at(path, _toml_line(file.read(), keys), problem)
+
+
+def unreadable(path: str, error: OSError) -> PolicyError:
+    if not isinstance(error, FileNotFoundError):
+        return PolicyError(f"{path}: cannot be read ({error.strerror}); check it and its folders")
+    if os.path.islink(path):
+        return PolicyError(f"{path}: is a link to a missing file; repair it or remove it")
+    folder, name = os.path.split(path)
+    near = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+    return PolicyError(f"{path}: no such file; {did_you_mean(name, near) or 'check the path'}")
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    by_lower = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower().strip(), by_lower, n=1)
+    return f"did you mean `{by_lower[close[0]]}`?" if close else ""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    known = list(choices)
+    return did_you_mean(word, known) or f"the choices are: {', '.join(known) or 'none'}"
+
+
+def _malformed(path: str, text: str, message: str) -> PolicyError:
+    found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", message)
+    rows = text.rstrip("\n").split("\n")
+    line = min(int(found[1]), len(rows)) if found and found[1] else len(rows)
+    problem = message[: found.start()] if found else message
+    if "overwrite" in problem or "twice" in problem:
+        fix = "each key and [table] can appear only once"
+    elif re.search("[\u2018\u2019\u201c\u201d\xa0]", rows[line - 1]):
+        fix = "replace its curly quotes or no-break spaces with plain ones"
+    elif "\\" in rows[line - 1]:
+        fix = "text with a backslash goes in 'single quotes'"
+    else:
+        fix = 'a line reads `key = "value"`, with a pattern in quotes: `"git push *" = "deny"`'
+    return error_at(path, line, f"not valid TOML: {problem}\n  hint: {fix}")
+
+
+def schema(name: str) -> Table:
+    with open(f"{resources.SCHEMAS}/{name.removesuffix('.json')}.json", encoding="utf-8") as file:
+        content: Table = json.load(file)
+    return content
+
+
+@cache
+def _validator(name: str) -> Callable[[object], object]:
+    # The handler for references without a scheme reads the schemas beside this one.
+    validator: Callable[[object], object]
+    validator = fastjsonschema.compile(schema(name), handlers={"": schema}, use_default=False)
+    return validator
+
+
+def schema_fault(content: object, schema_name: str) -> tuple[Keys, str] | None:
+    """The keys that lead to the first fault, and what is wrong there."""
+    try:
+        _validator(schema_name)(content)
+    except RecursionError:
+        return (), "is nested too deeply"
+    except fastjsonschema.JsonSchemaValueException as error:
+        # The library joins keys with dots, which patterns hold too, so look for its spelling.
+        return _explain(next(_places(content, str(error.name)), ()), error)
+    return None
+
+
+def _places(value: object, goal: str, keys: Keys = (), name: str = "data") -> Iterator[Keys]:
+    if name == goal:
+        yield keys
+    elif goal.startswith(name):
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield from _places(inner, goal, (*keys, key), f"{name}.{key}")
+        elif isinstance(value, list):
+            for index, inner in enumerate(value):
+                yield from _places(inner, goal, (*keys, index), f"{name}[{index}]")
+
+
+def _explain(keys: Keys, error: Any) -> tuple[Keys, str]:
+    value, definition = error.value, error.definition
+    where = f"`{_dotted(keys)}`" if keys else "the file"
+    match error.rule:
+        case "additionalProperties":
+            known = definition.get("properties", {})
+            key = next(key for key in value if key not in known)
+            fix = definition.get("x-hint") if not did_you_mean(key, known) else None
+            inside = f" in {where}" if keys else ""
+            return (*keys, key), f"unknown key `{key}`{inside}; {fix or suggestion(key, known)}"
+        case "type":
+            types = error.rule_definition
+            wanted = " or ".join(map(_TYPES.__getitem__, types if type(types) is list else [types]))
+            return keys, f"{where} must be {wanted}, not {_shown(value)}"
+        case "enum":
+            fix = suggestion(str(value), map(str, error.rule_definition))
+            return keys, f"{where} cannot be {_shown(value)}; {fix}"
+        case "required":
+            missing = next(key for key in error.rule_definition if key not in value)
+            return keys, f"{where} needs the key `{missing}`"
+    return keys, f"{where} {definition.get('x-hint') or error.message[len(error.name) + 1 :]}"
+
+
+def _dotted(keys: Keys) -> str:
+    names = [key for key in keys if isinstance(key, str)]
+    return ".".join(name if re.fullmatch(r"[\w-]+", name) else f'"{name}"' for name in names)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict | list):
+        return "a table" if isinstance(value, dict) else "a list"
+    return json.dumps(value, default=str, ensure_ascii=False)[:80]
+
+
+def _toml_line(text: str, keys: Keys) -> int | None:
+    """The line on which a key is set. Parsers keep no places, so bisect on the file's beginning."""
+    rows = text.split("\n")
+    low, high = 0, len(rows)  # the key is absent from rows[:low], and set in rows[:high]
+    if not keys or not _holds(text, keys):
+        return None
+    while True:
+        # A cut inside a value that spans lines does not parse; try the nearest that does.
+        cuts = sorted(range(low + 1, high), key=lambda cut: abs(2 * cut - low - high))
+        for cut in cuts[:200]:
+            held = _holds("\n".join(rows[:cut]) + "\n", keys)
+            if held is not None:
+                low, high = (low, cut) if held else (cut, high)
+                break
+        else:
+            return low + 1
+
+
+def _holds(text: str, keys: Keys) -> bool | None:
+    try:
+        value: Any = tomllib.loads(text)
+        for key in keys:
+            value = value[key]
+    except ValueError:
+        return None
+    except (LookupError, TypeError):
+        return False
+    return True

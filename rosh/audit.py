@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import pwd
 import sys
 import time
 import zlib
@@ -14,6 +13,7 @@ from rosh.judge.verdict import Step, Verdict
 from rosh.masking import mask
 from rosh.messages import escape
 from rosh.policy.model import Policy
+from rosh.policy.system import account
 
 FORMAT = 1
 ROTATE_AT = 10 * 1024 * 1024
@@ -41,14 +41,12 @@ def record(
     if policy.audit == "off":
         return
     fields = _fields(text, folder, verdict, approver, policy, environment)
-    if policy.locked:
-        environment = {}
-    targets = [(log_file(environment), _append)]
+    targets = [(log_file(environment, policy.locked), _append)]
     if policy.syslog:
         targets.append((SYSLOG, _send))
     failure = ""
     for target, write in targets:
-        marker = _marker(target, environment)
+        marker = _marker(target, {} if policy.locked else environment)
         try:
             write(target, fields)
         except OSError as error:
@@ -61,16 +59,16 @@ def record(
         raise AuditError(f"{failure}, and the policy requires it")
 
 
-def log_file(environment: Mapping[str, str]) -> str:
+def log_file(environment: Mapping[str, str], locked: bool) -> str:
     """The current file. Older ones end in `.1`, `.2` and so on."""
-    return os.path.join(places.state(environment), "audit.jsonl")
+    return os.path.join(state_folder({} if locked else environment), "audit.jsonl")
 
 
-def user_name(uid: int) -> str:
-    try:
-        return pwd.getpwuid(uid).pw_name
-    except KeyError:
-        return str(uid)
+def state_folder(environment: Mapping[str, str]) -> str:
+    """Without a HOME, `places` would import platformdirs, only to look the home up like this."""
+    if not environment.get("HOME", "").startswith("/"):
+        environment = {**environment, "HOME": account()[1] or "/nonexistent"}
+    return places.state(environment)
 
 
 def command_name(step: Step) -> str:
@@ -100,7 +98,7 @@ def _fields(
     return {
         "format": FORMAT,
         "time": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1e3):03}Z",
-        "user": user_name(os.getuid()),
+        "user": account()[0],
         "pid": os.getpid(),
         "folder": folder,
         "line": masked(text),
@@ -154,8 +152,17 @@ def _open(path: str) -> int:
     try:
         return os.open(path, flags, 0o600)
     except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        _make(os.path.dirname(path), levels=3)  # ~/.local/state/rosh, but never the home itself
         return os.open(path, flags, 0o600)
+
+
+def _make(folder: str, levels: int) -> None:
+    if levels and not os.path.isdir(folder):
+        _make(os.path.dirname(folder), levels - 1)
+        try:
+            os.mkdir(folder, 0o700)
+        except FileExistsError:  # another shell was quicker
+            return
 
 
 def _lock(descriptor: int, deadline: float) -> bool:

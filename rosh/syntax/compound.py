@@ -18,6 +18,10 @@ TERMINATORS = (";;", ";&", ";;&")
 
 
 class Compounds(Conditionals):
+    # Bash 5.2 runs a substitution as it prints it back, and beside a here-document it drops a `;`,
+    # which joins two commands. Whether this substitution holds something that could suffer.
+    misprinted = False
+
     def commands(self) -> Sequence:
         raise NotImplementedError
 
@@ -25,6 +29,7 @@ class Compounds(Conditionals):
         """The next token must be one of OPENERS."""
         token, start = self.look(), self.at
         self.descend(start)
+        self.misprinted = True
         self.at += len(token)
         if token in ("[[", "select"):
             self.findings.posix = False

@@ -66,6 +66,8 @@ class Parser(Compounds):
             command = Chain(tuple(links), tuple(operators))
         separated = token in (";", "&")
         self.at += separated
+        if separated and (self.waiting or self.bodies):
+            self.misprinted = True
         if token == "&":
             command = Subshell("&", command, self.origin[start], self.origin[self.at])
         commands.append(command)
@@ -197,10 +199,10 @@ class Parser(Compounds):
         # After `$((` bash finds the end by counting parentheses, not by parsing.
         counted = self.closer(start + 1) if self.text.startswith("(", start + 2) else None
         outer = self.within, self.lexed, self.in_substitution, self.outer_waits
-        waiting, bodies = self.waiting, self.bodies
+        waiting, bodies, misprinted = self.waiting, self.bodies, self.misprinted
         self.within, self.lexed, self.in_substitution = OUTSIDE, True, True
         self.outer_waits |= bool(waiting)
-        self.waiting, self.bodies = [], {}
+        self.waiting, self.bodies, self.misprinted = [], {}, False
         self.at += 2
         body = self.commands()
         if not self.look():
@@ -213,9 +215,12 @@ class Parser(Compounds):
             if counted != self.at - 1 or documents != self.findings.documents:
                 raise self.quirk(f"this `{opener}(`; write `{opener} (`", start, start + 3)
         if self.bodies:
+            if self.misprinted:
+                what = "`;`, `&` or a compound command beside a here-document in a substitution"
+                raise self.quirk(what, start, self.at)
             body = self.with_bodies(body)
         self.within, self.lexed, self.in_substitution, self.outer_waits = outer
-        self.waiting, self.bodies = waiting, bodies
+        self.waiting, self.bodies, self.misprinted = waiting, bodies, misprinted
         self.ascend()
         return Substitution(opener, body, quoted, self.origin[start], self.origin[self.at])
 

@@ -8,6 +8,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 _PR_SET_CHILD_SUBREAPER = 36
 _PR_SET_NO_NEW_PRIVS = 38
+_MOUNT_SETATTR, _MOUNT_ATTR_RDONLY, _AT_FDCWD = 442, 1, -100
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE = 1 << 1
 _CAP_DAC_READ_SEARCH = 1 << 2
@@ -35,6 +36,12 @@ def address(data: bytes) -> int:
 def adopt_orphans() -> None:
     """Become the parent of every descendant whose own parent ends."""
     _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def make_read_only(mount: str) -> None:
+    """A device on such a mount can still be written, but its mode and times are fixed."""
+    attributes = struct.pack("4Q", _MOUNT_ATTR_RDONLY, 0, 0, 0)
+    syscall(_MOUNT_SETATTR, _AT_FDCWD, os.fsencode(mount), 0, attributes, len(attributes))
 
 
 def drop_privileges(keep_reading: bool) -> None:

@@ -3,7 +3,6 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
 
 CONFIG_LIMIT = 1 << 20
 INDEX_LIMIT = 1 << 28
@@ -23,6 +22,13 @@ class Unreadable(Exception):
 
     def __init__(self, path: str) -> None:
         super().__init__(os.path.basename(path))
+
+
+class Index:
+    def __init__(self) -> None:
+        self.files: list[bytes] = []
+        self.submodules: list[bytes] = []
+        self.complete = True  # git sees no other entries, as it does in a sparse index
 
 
 def read(path: str, limit: int) -> bytes | None:
@@ -89,11 +95,11 @@ def _value(written: str, path: str) -> str:
     return value
 
 
-def entries(path: str, hash_size: int) -> Iterator[tuple[bytes, bool]]:
-    """Each name in an index, and whether it is a submodule; see gitformat-index(5)."""
-    data = read(path, INDEX_LIMIT)
+def index(path: str, hash_size: int) -> Index:
+    """The entries of an index in version 2, 3 or 4; see gitformat-index(5)."""
+    data, found = read(path, INDEX_LIMIT), Index()
     if data is None:
-        return
+        return found
     version, count = int.from_bytes(data[4:8]), int.from_bytes(data[8:12])
     if data[:4] != b"DIRC" or version not in (2, 3, 4):
         raise Unreadable(path)
@@ -117,7 +123,17 @@ def entries(path: str, hash_size: int) -> Iterator[tuple[bytes, bool]]:
             length = (data[flags] & 0x0F) << 8 | data[flags + 1]
             if length != len(name) and not length == 0xFFF < len(name) < 0x10000:
                 raise Unreadable(path)
-            yield name, data[start + 26] & 0xF0 == 0xE0
+            kind = data[start + 26] >> 4  # of the mode: a file, a link, a submodule or a folder
+            if kind in (0o10, 0o12):
+                found.files.append(name)
+            elif kind == 0o16:
+                found.submodules.append(name)
+            else:
+                found.complete = False
             start = end + 1 if version == 4 else start + ((end - start + 8) & ~7)
     except (IndexError, ValueError) as error:
         raise Unreadable(path) from error
+    # Given these two extensions, git's threads start reading entries wherever they say.
+    if b"EOIE" in data[-76:] and b"IEOT" in data:
+        found.complete = False
+    return found

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from rosh.judge.gitfiles import CONFIG_LIMIT, Unreadable, entries, read, settings
+from rosh.judge.gitfiles import CONFIG_LIMIT, Index, Unreadable, index, read, settings
 from rosh.policy.patterns import matches
 
 # The one hook that a reading form reaches: `git diff` runs it when it refreshes the index.
@@ -46,8 +46,8 @@ def find(folder: str) -> Repository | None:
 def distrust(repository: Repository, harmless: tuple[str, ...]) -> str | None:
     """What could make a reading form run a program or write, as in "the repository ..."."""
     try:
-        for member, _ in _family(repository):
-            if clause := _objection(member, harmless):
+        for member, entries in _family(repository):
+            if clause := _objection(member, entries, harmless):
                 if member == repository:
                     return clause
                 return (
@@ -71,8 +71,8 @@ def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
     if not any(path.startswith(os.path.join(repository.top, "")) for path in wanted):
         return found
     try:
-        for member, names in _family(repository):
-            top = os.path.join(member.top, "")
+        for member, entries in _family(repository):
+            top, names = os.path.join(member.top, ""), set(entries.files)
             inside = (path for path in wanted if path.startswith(top))
             found.update(path for path in inside if os.fsencode(path[len(top) :]) in names)
     except Unreadable:
@@ -151,8 +151,8 @@ def _own_files(repository: Repository) -> list[str]:
     return [f"{repository.common_dir}/config", f"{repository.git_dir}/config.worktree"]
 
 
-def _family(repository: Repository) -> Iterator[tuple[Repository, set[bytes]]]:
-    """The repository and its populated submodules, each with the files that it tracks.
+def _family(repository: Repository) -> Iterator[tuple[Repository, Index]]:
+    """The repository and its populated submodules, each with its index.
 
     `git status` runs git in every folder that the index marks so, named in .gitmodules or not.
     """
@@ -160,11 +160,8 @@ def _family(repository: Repository) -> Iterator[tuple[Repository, set[bytes]]]:
     for member in members:
         formats = dict(settings(_own_files(member)[0]))
         hash_size = 32 if formats.get("extensions.objectformat") == "sha256" else 20
-        files = set()
-        for name, is_submodule in entries(f"{member.git_dir}/index", hash_size):
-            if not is_submodule:
-                files.add(name)
-                continue
+        entries = index(f"{member.git_dir}/index", hash_size)
+        for name in entries.submodules:
             top = os.path.join(member.top, os.fsdecode(name))
             if not os.path.exists(dot_git := os.path.join(top, ".git")):
                 continue
@@ -174,10 +171,10 @@ def _family(repository: Repository) -> Iterator[tuple[Repository, set[bytes]]]:
                 members.append(inner)
             if len(members) > _MOST_SUBMODULES:
                 raise Unreadable("index")
-        yield member, files
+        yield member, entries
 
 
-def _objection(repository: Repository, harmless: tuple[str, ...]) -> str | None:
+def _objection(repository: Repository, entries: Index, harmless: tuple[str, ...]) -> str | None:
     found = [setting for path in _own_files(repository) for setting in settings(path)]
     for key, value in dict.fromkeys(found):
         # These two are harmless only for where they lead, which no pattern can say.
@@ -189,6 +186,8 @@ def _objection(repository: Repository, harmless: tuple[str, ...]) -> str | None:
             return f"sets {key}"
     if _has_hook(repository, found, None):
         return f"may have a {_HOOK} hook"
+    if not entries.complete:
+        return "has a sparse or threaded index, which can hide a submodule"
     if os.path.exists(f"{repository.common_dir}/lfs"):
         return "uses Git LFS, whose filter writes"
     try:

@@ -195,7 +195,8 @@ def _test(arguments: argparse.Namespace) -> int:
         from rosh.policy.validation import did_you_mean
 
         name = min(missing)
-        raise UsageError(f"{stack.name} has no entry `{name}`; {did_you_mean(name, commands)}")
+        fix = did_you_mean(name, commands) or "`roshctl policy show` names those that it has"
+        raise UsageError(f"{stack.name} has no entry for `{name}`; {fix}")
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory(prefix="rosh-examples-") as folder:
         for number, layer in enumerate(stack.layers, 1):

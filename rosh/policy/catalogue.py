@@ -82,18 +82,11 @@ class Catalogue(Mapping[str, Entry]):
             if base is None:
                 known = above.get("subcommands", ()) if depth else self
                 raise _fault(name, table, like, f"`like` names no entry: `{like}`", known)
-            base = self._resolved(like, base, (*seen, like))
-            base = base | {"groups": above.get("groups", {}) | base.get("groups", {})}
+            base = _inheriting(self._resolved(like, base, (*seen, like)), above)
         return _merge(_without_examples(base or {}), table) | {"like": ""}
 
     def build(self, name: str, own: Table, parent: Table) -> Entry:
-        table = self._resolved(name, own)
-        table = table | {
-            "groups": parent.get("groups", {}) | table.get("groups", {}),
-            "environment": parent.get("environment", {}) | table.get("environment", {}),
-            "opens": table.get("opens", parent.get("opens", ())),
-            "confined": table.get("confined", parent.get("confined", "")),
-        }
+        table = _inheriting(self._resolved(name, own), parent)
         get = table.get
         return Entry(
             name=name,
@@ -106,7 +99,7 @@ class Catalogue(Mapping[str, Entry]):
             subcommands=_Subcommands(self, name, table),
             refuse=get("refuse", ""),
             verdict=get("verdict", "ask"),
-            confined=table["confined"],
+            confined=get("confined", ""),
             hint=get("hint", ""),
             risk=get("risk", ""),
             builtin=get("builtin", False),
@@ -115,7 +108,7 @@ class Catalogue(Mapping[str, Entry]):
             feeds=get("feeds", False),
             placeholders=tuple(get("placeholders", ())),
             exclude=tuple(get("exclude", ())),
-            opens=tuple(table["opens"]),
+            opens=tuple(get("opens", ())),
             local=get("local", False),
             environment=table["environment"],
             harmless_config=tuple(get("harmless_config", ())),
@@ -144,6 +137,12 @@ class _Subcommands(Mapping[str, Entry]):
 
     def __len__(self) -> int:
         return len(self._keys)
+
+
+def _inheriting(table: Table, parent: Table) -> Table:
+    taken = {key: parent[key] for key in ("opens", "confined") if key in parent}
+    joined = {key: parent.get(key, {}) | table.get(key, {}) for key in ("groups", "environment")}
+    return taken | table | joined
 
 
 def _signed(table: Table, file: str) -> Table:

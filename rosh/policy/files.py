@@ -57,7 +57,8 @@ class Cache:
         if levels and not os.path.isdir(folder):
             self._make(os.path.dirname(folder), levels - 1)
             os.makedirs(folder, 0o700, exist_ok=True)
-        if os.stat(folder).st_uid != self._owner:  # root, say, with another account's HOME
+        # Root with another account's HOME must leave nothing there that its owner cannot remove.
+        if os.stat(folder).st_uid != 0 and self._owner == 0:
             raise PermissionError(folder)
 
     def _file(self, path: str) -> str:

@@ -1,6 +1,7 @@
 """Reading pi-permission-system's configuration as a rosh policy."""
 
 import difflib
+import json
 import re
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from rosh.policy.files import Table
 from rosh.policy.model import PolicyError
 from rosh.policy.validation import Keys, decoded, error_at, schema_fault, suggestion
 
-_SURFACES = {"bash": "rules", "path": "paths", "external_directory": "outside_workspace"}
+_SURFACES = ("bash", "path", "path_read", "external_directory", "external_directory_read")
 _LOOKALIKES = ("patch", "batch")  # tools, and not misspelt surfaces
 
 
@@ -24,20 +25,19 @@ def convert(path: str, source: bytes) -> Converted:
     config = _checked(path, text)
     permission = config["permission"]
     fallback = permission.get("*", "ask")
-    bash = _patterns(permission.get("bash", {}))
+    bash = _patterns(permission, "bash")
     table = {
         "format": 1,
         "summary": "imported from pi-permission-system",
         "extends": "readonly",
         "wrappers": "ask",
         "rules": bash if "*" in bash else {"*": fallback} | bash,
-        "paths": _paths(_patterns(permission.get("path", {}))),
+        "paths": _paths(_patterns(permission, "path", "path_read")),
     }
     unused = [key for key in config if key not in ("permission", "$schema")]
     unused += [f"permission.{key}" for key in permission if key not in (*_SURFACES, "*")]
     notes = [f"`{key}` has no meaning in a shell, and is left out" for key in unused]
-    if "external_directory" in permission:
-        outside = _patterns(permission["external_directory"])
+    if outside := _patterns(permission, "external_directory", "external_directory_read"):
         table["outside_workspace"] = _paths(
             outside if "*" in outside else {"*": fallback} | outside
         )
@@ -54,7 +54,8 @@ def convert(path: str, source: bytes) -> Converted:
 
 def _checked(path: str, text: str) -> Table:
     try:
-        config: Table = json5.loads(text)
+        # json5 leaves an escaped surrogate pair as two halves, which json joins.
+        config: Table = json.loads(json.dumps(json5.loads(text)))
     except RecursionError:
         raise PolicyError(f"{path}: is nested too deeply") from None
     except ValueError as error:
@@ -70,15 +71,20 @@ def _checked(path: str, text: str) -> Table:
         if close and not key.endswith("_write"):
             problem = f"unknown key `{key}` in `permission`; {suggestion(key, close)}"
             raise error_at(path, _line(text, ["permission", key]), problem)
-    for key in config.keys() & _SURFACES.keys():
+    for key in config.keys() & _SURFACES:
         raise error_at(path, _line(text, [key]), f"`{key}` belongs inside `permission`")
     return config
 
 
-def _patterns(surface: str | Table) -> Table:
-    """A surface as rules. A bare verdict stands for the pattern `*`."""
-    written = {"*": surface} if isinstance(surface, str) else surface
-    return {pattern: _rule(value) for pattern, value in written.items()}
+def _patterns(permission: Table, *surfaces: str) -> Table:
+    """The rules of some surfaces, in that order. A bare verdict stands for the pattern `*`."""
+    rules: Table = {}
+    for surface in surfaces:
+        written = permission.get(surface, {})
+        for pattern, value in ({"*": written} if isinstance(written, str) else written).items():
+            rules.pop(pattern, None)
+            rules[pattern] = _rule(value)
+    return rules
 
 
 def _rule(value: str | Table) -> str | Table:

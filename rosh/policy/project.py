@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from rosh.policy.files import Cache, Table, parsed, read_bytes, read_toml
 from rosh.policy.layers import DEFAULT, Layer, is_file, shipped, unknown
+from rosh.policy.model import PolicyError
 
 _LARGEST = 64 * 1024
+_LONGEST_LINE = 1000  # tomllib's time and memory grow with the square of a dotted key's length
 _FREE = ("format", "summary", "allows", "refuses", "extends")
 _TIGHTER = {
     "wrappers": ("ask",),
@@ -20,11 +22,14 @@ def project_layers(path: str, cache: Cache | None) -> list[Layer]:
     """The project file, after any shipped policy that it extends and that only tightens too."""
     # A link could name a secret, whose keys an error message would then quote.
     source = read_bytes(path, _LARGEST, follow=False)
+    for number, line in enumerate(source.split(b"\n"), 1):
+        if len(line) > _LONGEST_LINE:
+            raise PolicyError(f"{path}:{number}: is longer than {_LONGEST_LINE} bytes; split it")
     own = Layer(path, parsed(path, source, "policy", cache), "project", cache)
     for keys, what in _loosenings(own.table):
         raise own.error(keys, f"{what}: {_ADVICE}")
     layers = []
-    for name in own.parents():
+    for name in dict.fromkeys(own.parents()):
         parent = None if is_file(name) else shipped(name)
         if parent is None and not is_file(name):
             raise own.error(["extends"], unknown(name))

@@ -21,6 +21,7 @@ from rosh.policy.model import PolicyError
 Keys = Sequence[str | int]
 
 FORMAT = 1
+_MOST_PARSES = 200  # in the search for a line, after which a near one will do
 _TYPES = {
     "string": "text in quotes",
     "boolean": "true or false",
@@ -43,9 +44,27 @@ def checked_toml(path: str, source: bytes, schema_name: str) -> Table:
     if isinstance(version, int) and version > FORMAT:
         problem = f"format {version} is newer than this rosh, which reads {FORMAT}; upgrade rosh"
         raise error_at(path, _toml_line(text, ["format"]), problem)
-    if fault := schema_fault(table, schema_name):
+    fault = schema_fault(table, schema_name)
+    if schema_name == "policy":
+        fault = _misplaced(table, fault[0] if fault else ()) or fault
+    if fault:
         raise error_at(path, _toml_line(text, fault[0]), fault[1])
     return table
+
+
+def _misplaced(table: Table, at_fault: Keys) -> tuple[Keys, str] | None:
+    """A setting added at the end of a file lands in its last table. Two even pass for rules."""
+    found = [at_fault] if len(at_fault) == 2 and at_fault[1] in _settings() else []
+    for name in ("rules", "paths", "hosts", "environment"):
+        if isinstance(table.get(name), dict):
+            found += [(name, k) for k in ("wrappers", "outside_workspace") if k in table[name]]
+    for inside, key in found:
+        return (inside, key), f"`{key}` is inside [{inside}]; move it above the first [table]"
+    return None
+
+
+def _settings() -> list[str]:
+    return [key for key, v in schema("policy")["properties"].items() if v.get("type") != "object"]
 
 
 def decoded(path: str, source: bytes) -> str:
@@ -181,16 +200,19 @@ def _toml_line(text: str, keys: Keys) -> int | None:
     low, high = 0, len(rows)  # the key is absent from rows[:low], and set in rows[:high]
     if not keys or not _holds(text, keys):
         return None
-    while True:
-        # A cut inside a value that spans lines does not parse; try the nearest that does.
-        cuts = sorted(range(low + 1, high), key=lambda cut: abs(2 * cut - low - high))
-        for cut in cuts[:200]:
-            held = _holds("\n".join(rows[:cut]) + "\n", keys)
-            if held is not None:
-                low, high = (low, cut) if held else (cut, high)
-                break
+    broken: set[int] = set()  # cuts inside a value that spans lines
+    for _ in range(_MOST_PARSES):
+        cuts = set(range(low + 1, high)) - broken
+        if not cuts:
+            break
+        middle = (low + high) / 2
+        cut = min((abs(cut - middle), cut) for cut in cuts)[1]
+        held = _holds("\n".join(rows[:cut]) + "\n", keys)
+        if held is None:
+            broken.add(cut)
         else:
-            return low + 1
+            low, high = (low, cut) if held else (cut, high)
+    return low + 1
 
 
 def _holds(text: str, keys: Keys) -> bool | None:

@@ -28,11 +28,9 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
     """The policy that some of a stack's layers make."""
     trusted = [layer for layer in layers if layer.kind != "project"]
     project = [layer for layer in layers if layer.kind == "project"]
-    tables = [layer.table for layer in layers]
     if not any(layer.path == default_file() for layer in trusted):
-        # A policy that stands alone still needs PATH and its kin kept from a line.
-        default = read_toml(default_file(), "policy", stack.cache)
-        tables.insert(0, {key: default.get(key, {}) for key in ("variables", "environment")})
+        trusted.insert(0, _guards(stack))
+    tables = [layer.table for layer in (*trusted, *project)]
 
     settings = _SETTINGS | _settings(trusted)
     if not stack.locked and (sandbox := environment.get("ROSH_SANDBOX")):
@@ -63,6 +61,13 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         locked=stack.locked,
         **settings | _settings(project),
     )
+
+
+def _guards(stack: Stack) -> Layer:
+    """What a policy that stands alone keeps of the default: leaving out `extends` bares nothing."""
+    default = read_toml(default_file(), "policy", stack.cache)
+    kept = {key: default[key] for key in ("paths", "variables", "environment")}
+    return Layer(default_file(), kept, "shipped", stack.cache)
 
 
 def _settings(layers: Sequence[Layer]) -> Table:

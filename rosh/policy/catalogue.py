@@ -65,7 +65,7 @@ class Catalogue(Mapping[str, Entry]):
         merged = None
         for source in self._sources:
             for file, table in source.tables(name):
-                merged = _merge(merged or {}, _signed(table, file))
+                merged = _merge(merged or {}, table | {"files": [file]})
         return merged
 
     def _resolved(self, name: str, table: Table, seen: tuple[str, ...] = ()) -> Table:
@@ -78,7 +78,7 @@ class Catalogue(Mapping[str, Entry]):
         base: Table | None = None
         for depth, word in enumerate(like.split()):
             above = base or {}
-            base = above.get("subcommands", {}).get(word) if depth else self._table(word)
+            base = _children(above).get(word) if depth else self._table(word)
             if base is None:
                 known = above.get("subcommands", ()) if depth else self
                 raise _fault(name, table, like, f"`like` names no entry: `{like}`", known)
@@ -120,7 +120,7 @@ class Catalogue(Mapping[str, Entry]):
 class _Subcommands(Mapping[str, Entry]):
     def __init__(self, catalogue: Catalogue, name: str, parent: Table) -> None:
         self._catalogue, self._name, self._parent = catalogue, name, parent
-        self._tables: Table = parent.get("subcommands", {})
+        self._tables = _children(parent)
         aliases = {a: key for key, table in self._tables.items() for a in table.get("aliases", ())}
         self._keys = aliases | {key: key for key in self._tables}
         self._entries: dict[str, Entry] = {}
@@ -128,8 +128,8 @@ class _Subcommands(Mapping[str, Entry]):
     def __getitem__(self, word: str) -> Entry:
         key = self._keys[word]
         if key not in self._entries:
-            table = {"files": self._parent["files"]} | self._tables[key]
-            self._entries[key] = self._catalogue.build(f"{self._name} {key}", table, self._parent)
+            name, table = f"{self._name} {key}", self._tables[key]
+            self._entries[key] = self._catalogue.build(name, table, self._parent)
         return self._entries[key]
 
     def __iter__(self) -> Iterator[str]:
@@ -145,19 +145,22 @@ def _inheriting(table: Table, parent: Table) -> Table:
     return taken | table | joined
 
 
-def _signed(table: Table, file: str) -> Table:
-    """The table and its subcommands, each marked with the file that it came from."""
-    inner = {key: _signed(value, file) for key, value in table.get("subcommands", {}).items()}
-    return table | {"files": [file], "subcommands": inner}
+def _children(table: Table) -> Table:
+    """The tables of its subcommands, each marked with the files that it came from."""
+    written = table.get("subcommands", {})
+    return {key: {"files": table["files"]} | value for key, value in written.items()}
 
 
 def _without_examples(table: Table) -> Table:
-    inner = {key: _without_examples(value) for key, value in table["subcommands"].items()}
+    inner = {key: _without_examples(value) for key, value in _children(table).items()}
     return {k: v for k, v in table.items() if k not in _EXAMPLES} | {"subcommands": inner}
 
 
 def _merge(old: Table, new: Table) -> Table:
     """One entry or group over another."""
+    if not old:
+        return new
+    old, new = (table | {"subcommands": _children(table)} for table in (old, new))
     merged = old | new
     for key in old.keys() & new.keys():
         before, after = old[key], new[key]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 
+# A wholly quoted annotation would make NamedTuple start the compiler, which slows every line.
 class Slot(NamedTuple):
     """An option, or a place in the list of operands."""
 
@@ -24,7 +25,7 @@ class Slot(NamedTuple):
     recursive: bool = False
     follows: bool = False
     opens: tuple[str, ...] = ()
-    operands: "tuple[Slot, ...] | None" = None
+    operands: tuple["Slot", ...] | None = None
 
 
 class Entry(NamedTuple):
@@ -37,7 +38,7 @@ class Entry(NamedTuple):
     syntax: str
     options: Mapping[str, Slot]  # by spelling: "-k", "--key", "-NUM"
     operands: tuple[Slot, ...]
-    subcommands: "Mapping[str, Entry]"  # by name and by alias
+    subcommands: Mapping[str, "Entry"]  # by name and by alias
     refuse: str
     verdict: str  # of a refusal: "ask" or "deny"
     confined: str

@@ -62,6 +62,8 @@ def _checked(path: str, text: str) -> Table:
         found = re.fullmatch(r"<string>:(\d+) (.*)", str(error), re.DOTALL)
         line, problem = (int(found[1]), found[2]) if found else (1, str(error))
         hint = "look for a missing comma, quote or brace at or before that place"
+        if not text.lstrip().startswith(("{", "/")):
+            hint = 'the file must hold only an object: {"permission": {...}}'
         raise error_at(path, line, f"not valid JSONC: {problem}\n  hint: {hint}") from None
     if fault := schema_fault(config, "pi"):
         raise error_at(path, _line(text, fault[0]), fault[1])

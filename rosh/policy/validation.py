@@ -115,6 +115,10 @@ def _malformed(path: str, text: str, message: str) -> PolicyError:
         fix = "each key and [table] can appear only once"
     elif re.search("[\u2018\u2019\u201c\u201d\xa0]", rows[line - 1]):
         fix = "replace its curly quotes or no-break spaces with plain ones"
+    elif "\r" in rows[line - 1].removesuffix("\r"):
+        fix = "its lines end in a lone CR; save it with LF or CRLF"
+    elif rows[line - 1].startswith("```"):
+        fix = "remove the ``` lines around it"
     elif "\\" in rows[line - 1]:
         fix = "text with a backslash goes in 'single quotes'"
     else:

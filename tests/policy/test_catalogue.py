@@ -96,6 +96,8 @@ def test_a_later_entry_is_merged_over_the_earlier(catalogue):
     assert not tool.options["-e"].refuse and tool.options["-e"].operands
     assert (tool.options["-k"].summary, tool.options["-k"].refuse) == ("by this", "writes")
     assert set(tool.subcommands) == {"list", "ls", "show"}
+    assert tool.subcommands["ls"].source.endswith("p.toml")
+    assert tool.subcommands["ls"].subcommands["all"].source.endswith("tool.toml")
     assert set(tool.subcommands["ls"].options) == {"-q", "-l"}
 
 

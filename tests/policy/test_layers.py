@@ -53,11 +53,12 @@ def test_a_layer_picks_the_base_unless_one_is_chosen(files):
     assert names(files.load("readonly")) == ["readonly.toml", "policy.toml"]
 
 
-def test_a_file_that_stands_alone_describes_nothing_but_still_protects_variables(files):
+def test_a_file_that_stands_alone_describes_nothing_but_keeps_the_defaults_guards(files):
     default = files.load()
     files.user('extends = "readonly"')
     policy = files.load(files.other("alone.toml", '[rules]\n"ls *" = "allow"'))
     assert not policy.commands
+    assert policy.paths == default.paths != ()
     assert policy.variables.protected == default.variables.protected != ()
 
 

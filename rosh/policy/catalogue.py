@@ -218,7 +218,8 @@ def _operands(name: str, table: Table, written: Sequence[str | Table]) -> tuple[
     for operand in written:
         fields = {"role": operand} if isinstance(operand, str) else dict(operand)
         role = fields.pop("role")
-        if slots and slots[-1].repeats:
+        # Assignments end at the first word without `=`, so other operands can follow them.
+        if slots and slots[-1].repeats and slots[-1].roles != ("ASSIGNMENT",):
             raise _fault(name, table, f"{slots[-1].roles[0]}...", "only the last operand repeats")
         roles = (_role(name, table, role.removesuffix("...")),)
         slots.append(Slot((), roles, False, role.endswith("..."), **_fields(name, table, fields)))

@@ -140,3 +140,8 @@ def test_no_name_reaches_outside_the_folder_or_fails(catalogue, name):
 def test_a_fault_in_an_entry_names_its_line(catalogue, text, message):
     with pytest.raises(PolicyError, match=rf"bad\.toml:2: .*{message}"):
         build_whole(catalogue(bad=f'summary = "s"\n{text}')["bad"])
+
+
+def test_a_command_can_follow_assignments(catalogue):
+    operands = catalogue(env='operands = ["ASSIGNMENT...", "COMMAND"]')["env"].operands
+    assert [slot.roles for slot in operands] == [("ASSIGNMENT",), ("COMMAND",)]

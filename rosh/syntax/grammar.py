@@ -94,7 +94,7 @@ class Parser(Compounds):
         else:
             commands = [self._command()]
             if timed:
-                self._check_timed(commands[0])
+                self._check_timed(commands[0], start)
             while (token := self.look()) in ("|", "|&"):
                 if token == "|&":
                     commands[-1] = self._with_errors_piped(commands[-1])
@@ -109,11 +109,15 @@ class Parser(Compounds):
             end -= 1
         return Pipeline(tuple(commands), negated, timed, self.origin[start], self.origin[end])
 
-    def _check_timed(self, command: Command) -> None:
-        """Whether these words are options of `time` depends on the version and on `$( )`."""
+    def _check_timed(self, command: Command, start: int) -> None:
         match command:
-            case Simple(words=(Word(parts=(Text("-p" | "--", False),), start=start, end=end), *_)):
-                raise ParseError("unsupported", "`time` takes only one `-p`", start, end)
+            case Simple(words=(Word(parts=(Text("-p" | "--", False),)), *_)):
+                raise self.quirk("these options of `time`", start, self.at)
+            case Simple(assignments=(), words=words) if all(isinstance(w, Word) for w in words):
+                return
+        # Bash 5.2 finds the end of `$(time ...)` as if `time` were a program's name.
+        if self.in_substitution:
+            raise self.quirk("what `time` times in this substitution", start, start + 4)
 
     def _check_piped_time(self) -> None:
         before = self.at - 1
@@ -204,10 +208,13 @@ class Parser(Compounds):
         self.outer_waits |= bool(waiting)
         self.waiting, self.bodies, self.misprinted = [], {}, False
         self.at += 2
-        body = self.commands()
-        if not self.look():
-            raise self.unclosed(f"`{opener}`", start, 2)
-        self.close(")", opener, start)
+        try:
+            body = self.commands()
+            if not self.look():
+                raise self.unclosed(f"`{opener}`", start, 2)
+            self.close(")", opener, start)
+        except ParseError as error:
+            raise error if counted is None else deferred(error, f"after `{opener}(`") from None
         if self.waiting:
             raise self.quirk("a here-document whose body is outside its `$( )`", start, self.at)
         if counted is not None:

@@ -67,7 +67,8 @@ class Redirects(Expansions):
         if len(source) > 1 or source not in "0123456789-":
             self.findings.posix = False
             # If it is no number, bash takes it for a file's name and expands it a second time.
-            if any(isinstance(p, Text) and re.search("[$`(]", p.value) for p in word.parts):
+            texts = [part.value for part in word.parts if isinstance(part, Text)]
+            if re.search(r"""[$`('"\\*?\[{~]""", "".join(texts)):
                 raise self.quirk("this target, which it expands twice", start, self.at)
         elif not self.at_end_of_word() or self.text.startswith(("<", ">"), self.at):
             self.findings.posix = False
@@ -157,4 +158,7 @@ class Redirects(Expansions):
             return node._replace(target=body) if body else node
         if isinstance(node, Word) or not isinstance(node, tuple):
             return node
-        return tuple.__new__(type(node), map(self.with_bodies, node))
+        children = []
+        for child in node:  # a comprehension would double the depth of the stack
+            children.append(self.with_bodies(child))
+        return tuple.__new__(type(node), children)

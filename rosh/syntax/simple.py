@@ -70,7 +70,7 @@ class SimpleCommands(Redirects):
         """After `declare` or a redirect, bash's lexer may not expect subscripts or arrays."""
         text, start = self.text, self.at
         self.at += len(name)
-        subscript = self.subscript() if text.startswith("[", self.at) else None
+        subscript = self._assigned_subscript() if text.startswith("[", self.at) else None
         if (
             subscript
             and (declared or redirected)
@@ -93,6 +93,14 @@ class SimpleCommands(Redirects):
                 self.findings.posix = False
         span = self.origin[start], self.origin[self.at]
         return Assignment(name, subscript, append, value, elements, *span)
+
+    def _assigned_subscript(self) -> Word:
+        """Wherever bash expected no assignment, an operator in here would end the word."""
+        start = self.at
+        word = self.subscript()
+        if any(isinstance(p, Text) and re.search(r"[\n;&|<>()#]", p.value) for p in word.parts):
+            raise self.quirk("an operator in this subscript", start, self.at)
+        return word
 
     def _equals(self, start: int) -> bool:
         """Take `=` or `+=`, and say whether it appends."""
@@ -120,11 +128,13 @@ class SimpleCommands(Redirects):
             start, subscript, append = self.at, None, False
             glob = re.compile(r"\[[\w!^.-]*\](?!\+?=)").match(self.text, start)
             if self.text[start] == "[" and not glob:
-                subscript = self.subscript()
+                subscript = self._assigned_subscript()
                 append = self._equals(start)
             value = self.rest_of_word()
             elements.append(
                 Assignment("", subscript, append, value, (), self.origin[start], value.end)
             )
         self.close(")", "(", opened)
+        if self.in_substitution and "\\" in self.text[opened : self.at]:  # 5.2 ignores its effect
+            raise self.quirk("a backslash in an array inside a substitution", opened, self.at)
         return tuple(elements)

@@ -18,7 +18,8 @@ TOO_DEEP = f"this is nested deeper than the limit of {LIMIT_NESTING} levels"
 
 # A run of characters that mean nothing to the lexer, or else an operator or any one character.
 _TOKEN = re.compile(
-    r"""[ \t]*(?:([^ \t\n;&|<>()'"\\$`]+)|(;;?&?|&&|&>>?|\|[|&]?|<<[<-]?|<[&>(]?|>[>&|(]?|.|))""",
+    r"""[ \t]*(?:(\#|[^ \t\n;&|<>()'"\\$`]+)"""
+    r"|(;;?&?|&&|&>>?|\|[|&]?|<<[<-]?|<[&>(]?|>[>&|(]?|.|))",
     re.DOTALL,
 )
 QUOTING = frozenset("'\"\\$`")
@@ -104,7 +105,7 @@ class Source:
         if token:
             self.at = end - len(token)
             self.plain = False
-            if token[0] == "#":
+            if token == "#":
                 token = "\n"
             elif text[end : end + 1] in QUOTING or text[end : end + 2] in PROCESS:
                 token = COMPLEX

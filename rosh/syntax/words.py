@@ -2,7 +2,7 @@
 
 import re
 
-from rosh.syntax.nodes import Parameter, Part, Text, Word
+from rosh.syntax.nodes import Part, Text, Word
 from rosh.syntax.source import ENDS_WORD, PROCESS, QUOTING, Source
 
 _BARE = re.compile(r"""[^ \t\n;&|<>()'"\\$`]*""")
@@ -209,15 +209,6 @@ class Words(Source):
             raise self.quirk("a `$` that brace expansion joins to other text", start, self.at)
         if re.search(r"\{(?:[A-Z]\.\.[a-z]|[a-z]\.\.[A-Z])", text):
             raise self.quirk("a range that holds a backquote and a backslash", start, self.at)
-        if not may_expand_braces(text):
-            # A quoted comma does not split, but bash counts it when it looks for a list.
-            return
-        for part, after in zip(word.parts, word.parts[1:], strict=False):
-            if (
-                isinstance(part, Parameter)
-                and part.end - part.start != len(part.name) + 3  # not `${name}`
-                and not (part.quoted or part.operator or part.prefix or part.subscript)
-                and (follows := bare((after,))[0]) in "{,}"
-                and (follows == "{" or re.search(r"\}[\w{]", text))
-            ):
-                raise self.quirk("a `$name` that brace expansion makes longer", start, self.at)
+        last = re.search(r"\$\w+[,}]", source) and re.search(r"\}[\w{]", text)
+        if last or re.search(r"\$\w+\{", source):
+            raise self.quirk("a `$name` that brace expansion makes longer", start, self.at)

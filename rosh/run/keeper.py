@@ -48,7 +48,11 @@ def close_all_but(*kept: int) -> None:
         if low < descriptor:
             os.closerange(low, descriptor)
         low = descriptor + 1
-    os.closerange(low, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+    try:  # the limit may be a billion, and some Pythons would try each number
+        highest = max(map(int, os.listdir("/proc/self/fd")))
+    except FileNotFoundError:
+        highest = os.sysconf("SC_OPEN_MAX")
+    os.closerange(low, highest + 1)
 
 
 class Keeper:

@@ -107,7 +107,8 @@ def _grant_reading(rules: _Rules, hidden: frozenset[str]) -> None:
     # A rule belongs to an inode, so it must not be given to a hard link or a bind mount of these.
     never = frozenset(filter(None, (*closed.values(), *map(_identity, parents))))
     for parent in parents:
-        if _within(parent, hidden) or (_within(parent, ["/dev"]) and parent[:8] != "/dev/shm"):
+        among_devices = _within(parent, ["/dev"]) and not _within(parent, ["/dev/shm"])
+        if among_devices or _within(parent, hidden):
             continue
         try:
             names = os.listdir(parent)
@@ -121,7 +122,7 @@ def _grant_reading(rules: _Rules, hidden: frozenset[str]) -> None:
 
 def _within(path: str, folders: frozenset[str] | list[str]) -> bool:
     while path not in folders:
-        if path == "/":
+        if path == os.path.dirname(path):
             return False
         path = os.path.dirname(path)
     return True

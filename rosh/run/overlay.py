@@ -99,10 +99,10 @@ class Overlay:
 
     def plan(self, bash: str, arguments: list[str], environment: dict[str, str]) -> None:
         permit, scratch = self._permit, self._scratch
+        covered, writable = _layers(self._workspace, permit.layers)
         program = _find(permit.environment.get("PATH", ""), permit.workspace)
         if not program:
             raise RunError("nothing was run: bubblewrap (bwrap) is not installed")
-        covered, writable = _layers(self._workspace, permit.layers)
         python = os.path.realpath(sys.executable)
         needed = {self._folder, _PACKAGE, os.path.realpath(sys.base_prefix), python}
         bound = [path for path in needed - {*_PRIVATE} if _under(path, _PRIVATE)]
@@ -225,8 +225,8 @@ def _changes(view: str, workspace: str, hidden: frozenset[str]) -> Iterator[str]
                 continue  # someone outside has replaced it meanwhile
             if _summary(seen) != _summary(real):
                 yield path
-            elif seen and real and stat.S_ISDIR(real.st_mode):
-                folders += [f"{path}/"] if seen.st_ctime_ns != real.st_ctime_ns else []
+            elif seen and real and seen.st_ctime_ns != real.st_ctime_ns:
+                folders += [f"{path}/"] if stat.S_ISDIR(real.st_mode) else []
 
 
 def _lstat(path: str) -> os.stat_result | None:

@@ -105,11 +105,17 @@ class Shell:
             self.workspace,
             self.environment,
             self.no_sandbox,
+            self._no_overlay,
             self.call.arguments,
             state.variables if state else {},
-            state.exported if state else frozenset(),
+            state.arrays if state else (),
             state.stack if state else (),
         )
+
+    def _no_overlay(self) -> str | None:
+        from rosh.run import overlay
+
+        return overlay.obstacle(self.environment["PATH"], self.workspace)
 
 
 def _refused(verdict: Verdict, message: str, text: str) -> Verdict:

@@ -1,6 +1,6 @@
 """What the judge says about a line."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from rosh.policy.entry import Entry, Slot
@@ -35,6 +35,8 @@ class Needs(NamedTuple):
     text: str  # the line, with the options that make a searcher skip secrets
     searched: frozenset[str]  # folders to search for more secrets before it runs
     secrets: frozenset[str]  # secret files and folders found so far
+    exposed: bool  # a program other than git may come upon one
+    credentials: frozenset[str]  # secrets that a program of a proved line must read to work
     repositories: frozenset[str]  # folders in which it runs git
     opens: frozenset[str]  # of "network", "unix", "overlay" and "unconfined"
     environment: Mapping[str, str]
@@ -47,3 +49,8 @@ class Verdict(NamedTuple):
     steps: tuple[Step, ...] = ()
     needs: Needs | None = None  # of an allow
     syntax: str | None = None  # "invalid" or "incomplete", where bash would not accept the text
+
+
+def strictest(reasons: Iterable[Reason]) -> str:
+    verdicts = {reason.verdict for reason in reasons}
+    return "deny" if "deny" in verdicts else "ask" if "ask" in verdicts else "allow"

@@ -1,0 +1,46 @@
+"""Which variables a line may set, and pass on to programs."""
+
+from rosh.judge.account import Account, LimitError, Spanned, quoted
+from rosh.judge.scope import NUMBER, OPAQUE, UNKNOWN, Scope
+from rosh.policy.patterns import matches_any
+
+MOST_VARIABLES = 256
+LOCALE_NAMES = ("LC_ALL", "LC_CTYPE", "LANG")
+
+
+def is_name(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
+
+
+def check_locale(account: Account, locale: str, at: Spanned) -> None:
+    """In encodings such as GBK, a backslash or a bar can be the second half of a character."""
+    plain = locale in ("", "C", "POSIX") or locale.lower().endswith((".utf-8", ".utf8"))
+    if not plain and not account.text.isascii():
+        account.lose_sight(f"bash may read this text differently in locale {quoted(locale)}", at)
+
+
+def assign(
+    account: Account, scope: Scope, name: str, value: str, at: Spanned, export: bool = False
+) -> Scope:
+    """Judge the setting of a variable, by whatever route, and note its value."""
+    policy = account.policy
+    if policy.environment.get(name) == value:
+        return scope  # `PAGER=cat git log` changes nothing
+    if matches_any(policy.variables.protected, name):
+        message = f"`{name}` cannot be set: it chooses or configures what runs"
+        account.refuse(message, at, rule="variables.protected")
+    elif (export or name in account.context.environment) and not matches_any(
+        policy.variables.exportable, name
+    ):
+        message = f"`{name}` is not among the variables that a line may pass to programs"
+        hint = f"{name}=VALUE; on its own sets a variable for this shell alone"
+        inherited = name in account.context.environment
+        account.refuse(message, at, "" if inherited else hint, "variables.exportable")
+    if name in LOCALE_NAMES:
+        check_locale(account, value, at)
+    if len(scope.variables) >= MOST_VARIABLES and name not in scope.variables:
+        raise LimitError(f"it sets more than {MOST_VARIABLES} variables")
+    if scope.value(name) == OPAQUE:
+        account.may_abort(scope)  # it may be a constant
+    vague = UNKNOWN in value and value not in (NUMBER, OPAQUE)
+    return scope.assign(name, UNKNOWN if vague else value)

@@ -57,6 +57,9 @@ def read(program: str) -> Effects:
     # The padding lets every check look a few tokens ahead, and back from the first.
     tokens += [END] * 5
     confined, reads = "", {}
+    # In GBK, Big5 and Shift JIS, these signs can be the second half of a character.
+    if not program.isascii() and re.search(r"[^\0-\x7f][][\\]", program):
+        confined = "is read differently in some East Asian encodings"
     for found in _effects(tokens):
         if found.refuse:
             return found

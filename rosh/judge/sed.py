@@ -1,5 +1,7 @@
 """Read a program as GNU sed does, to find the commands that write, execute or read a file."""
 
+from itertools import pairwise
+
 from rosh.judge.effects import Effects
 
 BLANKS = " \t"
@@ -21,6 +23,10 @@ def read(program: str) -> Effects:
             reader.command()
     except _Stop as stop:
         return stop.effects._replace(reads=tuple(reader.reads))
+    # In GBK, Big5 and Shift JIS, a byte from "0" up can be the second half of a character.
+    signs = {sign for sign in reader.signs if sign >= "0"}
+    if not program.isascii() and any(a > "\x7f" and b in signs for a, b in pairwise(program)):
+        reader.confined = "is read differently in some East Asian encodings"
     return Effects(confined=reader.confined, reads=tuple(reader.reads))
 
 
@@ -30,6 +36,7 @@ class _Reader:
         self.at = 0
         self.confined = ""
         self.reads: list[str] = []
+        self.signs = set("\\[]")  # and the delimiters: all that decide where an expression ends
 
     def peek(self) -> str:
         return self.text[self.at : self.at + 1]
@@ -119,6 +126,7 @@ class _Reader:
         found = self.take()
         if found in "\n\\" or not found.isascii():
             raise self.unreadable("a missing or unusual delimiter")
+        self.signs.add(found)
         return found
 
     def delimited(self, delimiter: str, *, regex: bool) -> None:

@@ -81,6 +81,7 @@ REFUSED = [
     '{ print "unterminated > "f" }',
 ]
 CONFINED = [
+    '{ x = "中\\"; system(c) } #" }',
     '{ print "warning" > "/dev/stderr" }',
     '{ print >> "/dev/stdout"; next }',
     "{ getline line < $1 }",
@@ -177,7 +178,7 @@ def text_of(*pieces):
     return st.lists(st.sampled_from(pieces), min_size=1, max_size=4).map("".join)
 
 
-WORDS = ("system", "a|b", ">", "@", "#", "é", ";", "\\\\", "\\/")
+WORDS = ("system", "a|b", ">", "@", "#", "éa", ";", "\\\\", "\\/")
 strings = text_of(*WORDS, '\\"', "/", "[").map('"{}"'.format)
 regexes = text_of(*WORDS, '"', "[^/]", "[[:digit:]]", "[]a]", "\\[").map("/{}/".format)
 values = st.recursive(

@@ -119,6 +119,11 @@ def test_writing_to_a_standard_stream_is_confined(program):
     assert effects.confined and not effects.refuse
 
 
+@pytest.mark.parametrize("program", ["s/中\\/x/w f/", "s|中|x|", "s/中[/x/w f]/x/"])
+def test_a_sign_that_could_be_half_of_a_character_is_confined(program):
+    assert read(program).confined
+
+
 @pytest.mark.parametrize(
     ("program", "files"),
     [
@@ -170,7 +175,7 @@ def text_of(*pieces):
     return st.lists(st.sampled_from(pieces), min_size=1, max_size=4).map("".join)
 
 
-WORDS = ("w f", "e", ";", "}", "#", "é", "\\/", "\\\\", "\\n")
+WORDS = ("w f", "e", ";", "}", "#", "éa", "\\/", "\\\\", "\\n")
 regexes = text_of(*WORDS, "[/]", "[^]/]", "[[:alpha:]/]", "[\\]", "\\[", "[[]", "[[=e=]]")
 addresses = st.sampled_from(["", "1", "$", "1~2", "2,+1", "1,$ !"]) | regexes.map("/{}/I".format)
 commands = st.one_of(

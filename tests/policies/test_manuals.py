@@ -1,0 +1,184 @@
+"""The catalogue against the programs that are installed: their --help, and their examples."""
+
+import gzip
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tarfile
+import warnings
+import zipfile
+
+import pytest
+
+from rosh.policy import load
+from rosh.run import sandbox
+
+PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+COMMANDS = load("readonly", {"HOME": "/nonexistent"}, "/").commands
+INSTALLED = [name for name in COMMANDS if shutil.which(name, path=PATH)]
+
+SPELLING = re.compile(r"(?:^|(?<=[\s,|]))(--[A-Za-z0-9][\w-]*|-[A-Za-z0-9](?![\w-]))")
+REQUIRED = re.compile(r"=|\s(?:<|\{|[A-Z][A-Z0-9_]*(?:$|[,=:\[]))")
+COMPLAINT = re.compile(
+    r"(?:unrecogni[sz]ed|unknown|invalid|illegal|no such) (?:option|predicate|switch|flag)"
+    r"|wasn't expected|unexpected argument|unrecognized arguments|requires an argument",
+    re.IGNORECASE,
+)
+# Examples that never end by themselves.
+ENDLESS = re.compile(r"^watch |^(?:tail|journalctl) (?:.* )?(?:-\w*[fF]|--follow)\b")
+# Where a --help misleads: it leaves out an option's value, or has text that looks like an option.
+MISLEADING = {
+    "ack": "--thpppt --bar --cathy",
+    "ag": "--color-line-number --color-match --color-path --file-search-regex",
+    "cloc": "--diff-list-files --count-and-diff --diff --by-percent",
+    "cut": "-M",
+    "diff": "--GTYPE-group-format --LTYPE-line-format",
+    "file": "--parameter",
+    "numfmt": "-M",
+    "shasum": "--algorithm",
+}
+
+
+def options_in(text):
+    """Each option that a --help lists, with its value: "required", "none" or "unclear"."""
+    found = {}
+    for line in text.splitlines():
+        if not re.match(r"(?: {0,8}|\t)--?\w", line):
+            continue
+        # The description follows a wide gap, unless that only separates two spellings.
+        listed = re.split(r"(?:\s{2,}|\t)(?![\s-])", line.strip())[0]
+        places = list(SPELLING.finditer(listed))
+        bare = not SPELLING.sub("", listed).strip(" \t,|")
+        for place in places:
+            required = REQUIRED.match(listed, place.end())
+            value = "none" if bare else "required" if required else "unclear"
+            found[place[0]] = value if found.get(place[0], value) == value else "unclear"
+    return found
+
+
+def compare(entry, text):
+    """The options that the entry lacks, and the long ones whose value it gets wrong."""
+    unknown, wrong = [], []
+    for name, value in options_in(text).items():
+        slot = entry.options.get(name)
+        if not slot and entry.syntax == "words":
+            slot = entry.options.get(name[1:]) or entry.options.get("-" + name)
+        if name in MISLEADING.get(entry.name, "").split():
+            continue
+        if not slot:
+            unknown.append(name)
+        elif name.startswith("--") and not slot.refuse:
+            takes = bool(slot.roles) and not slot.optional
+            if (value == "required" and not slot.roles) or (value == "none" and takes):
+                wrong.append(name)
+    return unknown, wrong
+
+
+def family(entry):
+    yield entry
+    for inner in {inner.name: inner for inner in entry.subcommands.values()}.values():
+        yield from family(inner)
+
+
+def reaches_out(entry):
+    """Whether any form of it is given sockets or the network. Such programs are never run."""
+    return any(
+        set(part.opens) - {"overlay"}
+        for member in family(entry)
+        for part in (member, *member.options.values())
+    )
+
+
+def has_manual(name):
+    entry = COMMANDS[name]
+    usable = not entry.refuse or entry.subcommands or any(o.lifts for o in entry.options.values())
+    # `awk` is a link to one of several programs, which have entries of their own.
+    target = os.path.basename(os.path.realpath(shutil.which(name, path=PATH)))
+    linked = target != name and target in INSTALLED
+    return usable and not (entry.builtin or entry.syntax == "none" or linked or reaches_out(entry))
+
+
+def examples(name):
+    lines = [line for member in family(COMMANDS[name]) for line in member.allows]
+    return [] if reaches_out(COMMANDS[name]) else [x for x in lines if not ENDLESS.search(x)]
+
+
+@pytest.fixture
+def confined(place, need):
+    need(not sandbox.obstacle(), "a kernel sandbox")
+    place.env |= {"PATH": PATH, "ROSH_SANDBOX": "required", "TERM": "dumb"}
+    return place
+
+
+@pytest.fixture
+def project(confined):
+    """The files that examples like to name, in a repository."""
+    for name, text in {
+        "README.md": "# Example\n\nTODO: more\n",
+        "src/app.py": "def main():\n    return 1  # TODO\n",
+        "data.txt": "a 1\nb 2\nc 3\n",
+        "data.csv": "a,1\nb,2\n",
+        "data.json": '{"name": "example", "deps": {"one": 1}}\n',
+    }.items():
+        confined.write(name, text)
+    (confined.project / "app.log.gz").write_bytes(gzip.compress(b"ERROR one\n"))
+    with tarfile.open(confined.project / "src.tar.gz", "w:gz") as archive:
+        archive.add(confined.project / "src", "src")
+    with zipfile.ZipFile(confined.project / "src.zip", "w") as archive:
+        archive.writestr("README.md", "# Example\n")
+    confined.git("init", "-b", "main")
+    confined.git("add", ".")
+    confined.git("commit", "-m", "Start")
+    return confined
+
+
+def help_of(place, name):
+    # The rule lets --help run even where the entry does not list it; the kernel still confines it.
+    policy = place.write(place.top / "help.toml", 'extends = "readonly"\n[rules]\n"*" = "allow"\n')
+    done = place.rosh("--policy", policy, "-c", f"{shlex.quote(name)} --help", errors="replace")
+    assert not done.stderr.startswith("rosh: "), done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", [name for name in INSTALLED if has_manual(name)])
+def test_an_entry_agrees_with_its_programs_help(confined, name):
+    unknown, wrong = compare(COMMANDS[name], help_of(confined, name))
+    if unknown:
+        # Versions differ, and an unknown option only makes a line confined.
+        warnings.warn(f"{name}'s entry does not know {' '.join(unknown)}", stacklevel=1)
+    assert wrong == []
+
+
+def test_the_comparison_catches_a_missing_option_and_a_wrong_value(confined):
+    entry, text = COMMANDS["sort"], help_of(confined, "sort")
+    options = dict(entry.options)
+    del options["--stable"], options["-z"]
+    options["--key"] = options["--key"]._replace(roles=())
+    options["--reverse"] = options["--reverse"]._replace(roles=("TEXT",))
+    unknown, wrong = compare(entry._replace(options=options), text)
+    assert set(unknown) - set(compare(entry, text)[0]) == {"--stable", "-z"}
+    assert set(wrong) == {"--key", "--reverse"}
+
+
+def faults(place, line):
+    before = place.snapshot()
+    try:
+        done = place.rosh("-c", line, errors="replace", timeout=60)
+    except subprocess.TimeoutExpired:
+        yield f"{line}: did not end"
+        return
+    if done.stderr.startswith("rosh: ") or COMPLAINT.search(done.stderr):
+        yield f"{line}: {done.stderr[:300]}"
+    if place.snapshot() != before:
+        yield f"{line}: changed a file"
+
+
+@pytest.mark.parametrize("name", [name for name in INSTALLED if examples(name)])
+def test_the_real_program_accepts_its_examples_and_changes_nothing(project, name):
+    assert [fault for line in examples(name) for fault in faults(project, line)] == []
+
+
+def test_an_example_with_an_option_that_the_program_lacks_is_caught(project):
+    assert "unrecognized option" in "".join(faults(project, "sort --no-such-thing data.txt"))

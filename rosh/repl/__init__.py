@@ -1,0 +1,75 @@
+"""The prompt. Each line takes the same path as `-c`, and runs on a terminal of its own."""
+
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from types import FrameType
+
+from rosh.line import Shell
+from rosh.messages import REFUSED
+from rosh.policy.model import PolicyError
+from rosh.process import UsageError
+from rosh.repl import commands, jobs, plain, session
+from rosh.repl.editor import Editor
+from rosh.repl.memory import Memory
+from rosh.repl.notices import say
+from rosh.repl.startup import read_promptrc
+
+_GREETING = "rosh can look at anything and change nothing. `help` lists what may run."
+
+
+def main(shell: Shell) -> int:
+    memory = Memory(shell)
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, _end)
+    # Between the editor and a command, the terminal turns these keys into signals for rosh.
+    for number in (signal.SIGQUIT, signal.SIGTSTP):
+        signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        print(_GREETING, flush=True)
+        read_promptrc(memory)
+        read = partial(plain.read, memory) if memory.dumb else Editor(memory).read
+        while True:
+            _turn(memory, read)
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    finally:
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, signal.SIG_IGN)
+        for job in list(memory.jobs):
+            jobs.end(memory, job)
+
+
+def _end(number: int, frame: FrameType | None) -> None:
+    sys.exit(128 + number)
+
+
+def _turn(memory: Memory, read: Callable[[], str]) -> None:
+    memory.warned, memory.warning = memory.warning, False
+    try:
+        with suppress(PolicyError):  # it is reported when a line needs the policy
+            memory.shell.reload()
+        if memory.leave_missing_folder():
+            say("the folder is gone, so rosh has moved to the nearest one above it")
+        text = read()
+    except KeyboardInterrupt:
+        memory.set_status(130)
+        return
+    except EOFError:
+        try:
+            commands.leave(memory, memory.state.status)
+        except UsageError as error:
+            say(str(error))
+        return
+    try:
+        memory.history.add(text)
+        session.enter(memory, text)
+    except KeyboardInterrupt:
+        print()
+        memory.set_status(130)
+    except Exception as error:  # one line's fault must not log the person out
+        say(f"internal error: {error!r}")
+        memory.set_status(REFUSED)

@@ -1,0 +1,72 @@
+"""What Enter would do, worked out for each keystroke."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rosh.judge.disk import Disk
+from rosh.line import Shell
+from rosh.process import UsageError
+from rosh.repl.aliases import expand
+from rosh.repl.plan import OWN, Misuse, literal, plan
+from rosh.repl.tokens import scan
+from rosh.syntax import ParseError, open_here_document, parse
+
+_LONGEST = 20_000
+
+
+class Preview(NamedTuple):
+    kind: str = ""  # "allowed", "refused" or "unfinished"; empty for an empty line
+    message: str = ""
+    hint: str | None = None
+    marks: tuple[tuple[int, int], ...] = ()  # the refused parts, as they were typed
+
+
+def unfinished(typed: str, aliases: Mapping[str, str]) -> bool:
+    """Whether bash would read another row before it ran this text."""
+    try:
+        text = expand(typed, aliases).text
+        parse(text + "\n")
+    except UsageError:
+        return False
+    except ParseError as error:
+        return error.kind == "incomplete"
+    last = scan(text + "x")[-1]
+    continued = (len(text) - len(text.rstrip("\\"))) % 2 == 1 and last.kind != "comment"
+    return continued or open_here_document(text + "\n")
+
+
+def preview(typed: str, shell: Shell, aliases: Mapping[str, str]) -> Preview:
+    if len(typed) > _LONGEST:
+        return Preview("unfinished", "a long text: it is judged when you press Enter")
+    try:
+        line = expand(typed, aliases)
+        parts = plan(line.text)
+    except UsageError as error:
+        return Preview("refused", f"refused: {error}")
+    except Misuse as error:
+        marks = (line.typed(error.start, error.end),)
+        return Preview("refused", f"refused: {error.message}", None, marks)
+    if not parts.text:
+        if not parts.before:
+            return Preview()
+        name = literal(parts.before[-1].words[0], {}) or ""
+        return Preview("allowed", f"allowed: {name} {OWN[name]}" if name in OWN else "allowed")
+
+    verdict = shell.check(parts.text, Disk(walk=False))
+    open_ended = "<<" in parts.text or parts.text.endswith("\\")
+    if verdict.verdict == "allow" and open_ended and unfinished(typed, aliases):
+        return Preview("unfinished", "unfinished: Enter starts the next row")
+    if verdict.verdict == "allow":
+        confined = verdict.basis == "confined" and verdict.reasons
+        why = f", confined by the kernel: {verdict.reasons[0].message}" if confined else ""
+        return Preview("allowed", "allowed" + why)
+    reasons = [reason for reason in verdict.reasons if reason.verdict != "allow"]
+    if verdict.syntax == "incomplete":
+        return Preview("unfinished", f"unfinished: {reasons[0].message}")
+    lead = "needs approval" if verdict.verdict == "ask" and shell.ask else "refused"
+    return Preview(
+        "refused",
+        f"{'syntax error' if verdict.syntax else lead}: {reasons[0].message}",
+        reasons[0].hint,
+        tuple(line.typed(parts.offset + r.start, parts.offset + r.end) for r in reasons),
+    )

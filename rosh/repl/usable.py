@@ -1,0 +1,77 @@
+"""What a policy lets a person use. Every answer is the judge's, on a line made up to ask it."""
+
+import shutil
+from collections.abc import Iterator
+
+from rosh.judge.disk import Disk
+from rosh.line import Shell
+from rosh.policy.entry import Entry, Slot
+
+# Stand-ins for an option's value. The others are paths, for which /dev/null is never a secret.
+_SAMPLES = {"TEXT": "1", "DIR": ".", "SED": "p", "AWK": "1", "BASH": "pwd", "SH": "pwd"}
+_SAMPLES |= {"VARIABLE": "x", "PLACEHOLDER": "{}", "COMMAND": "ls ';'", "OUTPUT": "out"}
+
+
+class Probe:
+    """Asks about many lines, reading the disk once."""
+
+    def __init__(self, shell: Shell) -> None:
+        self.shell = shell
+        self.disk = Disk(walk=False)
+
+    def allows(self, line: str) -> bool:
+        return self.shell.check(line, self.disk).verdict == "allow"
+
+    def programs(self, prefix: str = "", before: str = "") -> dict[str, str]:
+        """The installed programs that have an allowed form after `before`, with their summaries."""
+        policy, path = self.shell.policy, self.shell.environment.get("PATH", "")
+        ruled = {rule.pattern.split(" ")[0] for rule in policy.rules if rule.verdict == "allow"}
+        found = {}
+        for name in sorted(n for n in {*policy.commands, *ruled} if n.startswith(prefix)):
+            entry = policy.commands.get(name)
+            present = (entry and entry.builtin) or shutil.which(name, path=path)
+            if present and self.leads_somewhere(before + name, entry):
+                found[name] = entry.summary if entry else ""
+        return found
+
+    def subcommands(self, command: str, entry: Entry, prefix: str = "") -> dict[str, str]:
+        return {
+            name: subcommand.summary
+            for name, subcommand in sorted(entry.subcommands.items())
+            if name.startswith(prefix) and self.leads_somewhere(f"{command} {name}", subcommand)
+        }
+
+    def options(self, command: str, entry: Entry, prefix: str = "") -> dict[str, Slot]:
+        return {
+            name: slot
+            for name, slot in entry.options.items()
+            if name.startswith(prefix)
+            and name != "-NUM"
+            and self.leads_somewhere(f"{command} {_with_values(name, slot)}", entry, lifted=False)
+        }
+
+    def leads_somewhere(self, command: str, entry: Entry | None, lifted: bool = True) -> bool:
+        """Whether the command is allowed, as it is or with more words: `git stash` has `list`."""
+        return any(map(self.allows, self._forms(command, entry, lifted)))
+
+    def _forms(self, command: str, entry: Entry | None, lifted: bool = True) -> Iterator[str]:
+        yield command
+        for rule in self.shell.policy.rules:
+            if rule.verdict == "allow" and rule.pattern.startswith(command + " "):
+                yield rule.pattern.replace("*", "x")
+        if not entry:
+            return
+        if lifted:
+            for name, slot in entry.options.items():
+                if slot.lifts:
+                    yield f"{command} {_with_values(name, slot)}"
+        if command == entry.name:
+            yield from entry.allows
+        for name, subcommand in entry.subcommands.items():
+            if not subcommand.refuse or subcommand.subcommands or lifted:
+                yield from self._forms(f"{command} {name}", subcommand)
+
+
+def _with_values(name: str, slot: Slot) -> str:
+    roles = () if slot.optional else slot.roles
+    return " ".join([name, *(_SAMPLES.get(role, "/dev/null") for role in roles)])

@@ -2,8 +2,8 @@
 
     python benchmarks/overlay.py [--runs N]
 
-Each run is a new process, so the imports and the trial of bubblewrap count. The line writes one
-file, which rosh must find in order to report it. Exits 1 if a median is over the target.
+Each run is a new process, so imports count. The line writes one file, which rosh must find in order
+to report it. Exits 1 if a median is over the target.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from rosh.run import overlay
 TARGET_MS = 50
 RUNNER = """
 import os, sys
+import rosh.messages
 from rosh.run import pipes
 from rosh.run.permit import Call, Permit
 here, path, opens = os.getcwd(), os.environ["PATH"], frozenset(sys.argv[2:])

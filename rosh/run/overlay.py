@@ -6,7 +6,6 @@ afterwards: bubblewrap starts rosh.run.inside, which confines itself and becomes
 
 import _socket
 import contextlib
-import functools
 import marshal
 import os
 import re
@@ -15,13 +14,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import NoReturn
 
-from rosh.run import landlock
+from rosh.run import bubblewrap, landlock
 from rosh.run.inside import CHANNEL, PLAN
 from rosh.run.permit import Permit, RunError
 from rosh.run.scratch import Scratch
 
-SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
-_OLDEST = (0, 11)
 _PRIVATE = ("/tmp", "/dev")  # made anew, so nothing of the host's shows there unless it is bound
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from rosh.run.inside import main; main()"
@@ -29,63 +26,9 @@ _NAMED = 3
 
 
 def obstacle(path: str, workspace: str | None = None) -> str | None:
-    """None if an overlay can be had here, else a clause that says why not.
-
-    `path` is a trusted PATH. The first call tries bubblewrap out, and its answer is kept.
-    """
-    program = _find(path, workspace)
-    return _try_out(program) if program else "bubblewrap (bwrap) is not installed"
-
-
-def _find(path: str, workspace: str | None) -> str | None:
-    untrusted = [os.path.realpath(workspace)] if workspace else []
-    for folder in (*path.split(":"), *SYSTEM_FOLDERS):
-        program = f"{folder}/bwrap"
-        if folder.startswith("/") and os.path.isfile(program) and os.access(program, os.X_OK):
-            real = os.path.realpath(program)
-            if not _under(real, untrusted) and not _under(os.path.realpath(folder), untrusted):
-                return real
-    return None
-
-
-@functools.cache
-def _try_out(program: str) -> str | None:
-    trial = [*_isolation(network=False), "--overlay-src", _PACKAGE, "--tmp-overlay", "/tmp"]
-    try:
-        said = _output(program, *trial, "--chdir", "/", "/bin/sh", "-c", "echo works")
-        if said == "works":
-            return None
-        version = re.search(r"(\d+)\.(\d+)\S*", _output(program, "--version"))
-    except OSError as error:
-        return f"bubblewrap cannot be started ({error.strerror})"
-    if version and (int(version[1]), int(version[2])) < _OLDEST:
-        return f"bubblewrap {version[0]} is too old: an overlay needs 0.11"
-    return f"bubblewrap is blocked here ({' '.join(said.split()) or 'it gave no reason'})"
-
-
-def _output(*command: str) -> str:
-    reader, writer = os.pipe()
-    with open(reader, errors="replace") as pipe:
-        try:
-            streams = [(os.POSIX_SPAWN_DUP2, writer, 1), (os.POSIX_SPAWN_DUP2, writer, 2)]
-            child = os.posix_spawn(command[0], command, {}, file_actions=streams)
-        finally:
-            os.close(writer)
-        said = pipe.read().strip()
-    with contextlib.suppress(ChildProcessError):  # the caller may ignore SIGCHLD
-        os.waitpid(child, 0)
-    return said
-
-
-def _isolation(network: bool) -> list[str]:
-    options = ["--die-with-parent", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
-    options += [] if network else ["--unshare-net"]
-    options += ["--cap-drop", "ALL"]
-    if os.geteuid() == 0:
-        options += ["--cap-add", "CAP_SYS_ADMIN"]  # rosh.run.inside needs it once, and drops it
-    # Root owns the entries of /proc, and their modes are shared by every mount of it.
-    options += ["--ro-bind", "/", "/", "--proc", "/proc", "--remount-ro", "/proc"]
-    return [*options, "--dev", "/dev", "--perms", "1777", "--tmpfs", "/tmp"]
+    """None if an overlay can be had here, else a clause that says why not. `path` is a PATH."""
+    program = bubblewrap.find(path, workspace)
+    return bubblewrap.fault(program, workspace) if program else bubblewrap.MISSING
 
 
 class Overlay:
@@ -100,13 +43,13 @@ class Overlay:
     def plan(self, bash: str, arguments: list[str], environment: dict[str, str]) -> None:
         permit, scratch = self._permit, self._scratch
         covered, writable = _layers(self._workspace, permit.layers)
-        program = _find(permit.environment.get("PATH", ""), permit.workspace)
+        program = bubblewrap.find(permit.environment.get("PATH", ""), permit.workspace)
         if not program:
-            raise RunError("nothing was run: bubblewrap (bwrap) is not installed")
+            raise RunError(f"nothing was run: {bubblewrap.MISSING}")
         python = os.path.realpath(sys.executable)
         needed = {self._folder, _PACKAGE, os.path.realpath(sys.base_prefix), python}
         bound = [path for path in needed - {*_PRIVATE} if _under(path, _PRIVATE)]
-        command = [program, *_isolation("network" in permit.opens)]
+        command = [program, *bubblewrap.isolation("network" in permit.opens)]
         for path in sorted(bound):
             command += ["--ro-bind", path, path]
         for path in covered:
@@ -157,6 +100,7 @@ class Overlay:
         except BlockingIOError:
             if status > 128:
                 return
+            bubblewrap.forget(self._command[0], self._permit.workspace)
             raise RunError("nothing was run: bubblewrap could not set up the overlay") from None
         if not passed:
             raise RunError(f"nothing was run: the sandbox could not be set up: {error.decode()}")

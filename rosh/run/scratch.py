@@ -4,6 +4,7 @@ import fcntl
 import os
 import stat
 import time
+from collections.abc import Iterator
 
 from rosh.run.permit import RunError
 
@@ -46,6 +47,17 @@ class Scratch:
 
 def make(preferred: str | None, workspace: str | None) -> Scratch | None:
     """A new folder under the caller's TMPDIR or a usual place. None if nothing is writable."""
+    for parent in parents(preferred, workspace):
+        try:
+            _sweep(parent)
+            return Scratch(parent)
+        except OSError:
+            continue
+    return None
+
+
+def parents(preferred: str | None, workspace: str | None) -> Iterator[str]:
+    """This account's private folders for scratch folders, best first, each made on demand."""
     places = [preferred, *_PLACES] if preferred and preferred.startswith("/") else _PLACES
     for place in map(os.path.realpath, places):
         if workspace and f"{place}/".startswith(f"{os.path.realpath(workspace)}/"):
@@ -55,13 +67,11 @@ def make(preferred: str | None, workspace: str | None) -> Scratch | None:
             if not os.path.lexists(parent) and os.path.isdir(place):
                 os.makedirs(parent, 0o700, exist_ok=True)
             found = os.lstat(parent)
-            mine = stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid()
-            if mine and not found.st_mode & 0o077:
-                _sweep(parent)
-                return Scratch(parent)
         except OSError:
             continue
-    return None
+        mine = stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid()
+        if mine and not found.st_mode & 0o077:
+            yield parent
 
 
 def required(scratch: Scratch | None) -> Scratch:
@@ -83,7 +93,7 @@ def _sweep(parent: str) -> None:
             finally:
                 os.close(lock)
         except OSError:
-            continue  # in use, or another run has just swept it
+            continue  # in use, not a folder, or just swept by another run
 
 
 def _remove(path: str) -> None:

@@ -7,6 +7,7 @@ import socket
 import pytest
 
 from rosh.run import overlay
+from rosh.run.bubblewrap import fault
 from rosh.run.permit import Call, Permit, RunError, State
 from rosh.run.pipes import run
 
@@ -175,10 +176,25 @@ def test_the_obstacle_says_what_is_wrong_with_bubblewrap(tmp_path, version, said
 
 
 def test_bubblewrap_is_not_taken_from_the_workspace_or_a_relative_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(overlay, "SYSTEM_FOLDERS", ())
+    monkeypatch.setattr("rosh.run.bubblewrap.SYSTEM_FOLDERS", ())
     monkeypatch.chdir(tmp_path)
     path = fake_bubblewrap(tmp_path, "0.11.0") + ":.:"
     assert "not installed" in overlay.obstacle(path, str(tmp_path))
+
+
+def test_a_working_bubblewrap_is_remembered_until_it_fails(make_arena, monkeypatch):
+    arena = make_arena()
+    monkeypatch.setattr("rosh.run.scratch._PLACES", (str(arena.tmp),))
+    answer = arena.write(arena.home / "answer", "works\n")
+    arena.write(arena.home / "bwrap", f"#!/bin/sh\n/bin/cat {answer}; exit 1\n").chmod(0o755)
+    path = str(arena.home)
+    assert overlay.obstacle(path) is None
+    answer.write_text("no longer\n")
+    fault.cache_clear()  # as in a new process
+    assert overlay.obstacle(path) is None
+    with pytest.raises(RunError, match="could not set up"):
+        run(Permit("true", {"PATH": path}, True, opens=frozenset({"overlay"})), Call())
+    assert "no longer" in overlay.obstacle(path)
 
 
 def test_a_line_never_runs_bare_when_bubblewrap_fails(make_arena):

@@ -159,6 +159,8 @@ def _edit(arguments: argparse.Namespace) -> int:
     finally:
         os.close(folder)
     _say(f'{path}: {_toml(pattern)} = "{verdict}"')
+    if verdict == "allow" and not arguments.path:
+        _say("It runs confined, so it still cannot write; see `confine` in rosh-policy(5).")
     return 0
 
 

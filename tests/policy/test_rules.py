@@ -100,3 +100,35 @@ def test_suspects_never_misses_a_match(pattern, folders, names):
     ready = PathRules(rules({pattern: "deny"}), None)
     matching = {name for name in names if ready.rule("/".join(["", *folders, name]))}
     assert matching <= set(ready.suspects("/" + "/".join(folders), names)) <= set(names)
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict", "basis"),
+    [
+        ("/usr/bin/git -C x push", "deny", None),
+        ("timeout 5 git push", "deny", None),
+        ("touch a", "allow", "confined"),
+        ("touch a > b", "ask", None),
+        ("sort -o out a", "ask", None),
+        ("sudo ls", "deny", None),
+        ("ls -l a.sqlite", "allow", "proved"),
+        ("ls -l ~/private", "deny", None),
+        ("cat /etc/hostname", "ask", None),
+        ("cat /usr/share/a", "allow", "proved"),
+    ],
+)
+def test_a_persons_rules_decide_lines_as_documented(files, line, verdict, basis):
+    files.user("""
+        outside_workspace = { "*" = "ask", "/usr/*" = "allow" }
+        [rules]
+        "touch *" = "allow"
+        "sort *" = "allow"
+        "sudo *" = "allow"
+        "git push *" = "deny"
+        [paths]
+        "*.sqlite" = "secret"
+        "~/private/*" = "deny"
+    """)
+    shell = files.place.shell()
+    shell.no_sandbox = None
+    assert shell.check(line)[:2] == (verdict, basis)

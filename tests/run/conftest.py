@@ -202,13 +202,11 @@ def arena(make_arena):
     return make_arena()
 
 
-@pytest.fixture(params=["this user", "nobody"])
+@pytest.fixture(params=["this user", "nobody"] if os.geteuid() == 0 else ["this user"])
 def user(request):
     """Under root, a test with this runs again as an ordinary user."""
     if request.param == "this user":
         return None
-    if os.geteuid() != 0:
-        pytest.skip("already an ordinary user")
     if not _nobody_can_run_rosh():
         pytest.skip("only root can read this installation")
     return NOBODY

@@ -20,7 +20,7 @@ COMMANDS = load("readonly", {"HOME": "/nonexistent"}, "/").commands
 INSTALLED = [name for name in COMMANDS if shutil.which(name, path=PATH)]
 
 SPELLING = re.compile(r"(?:^|(?<=[\s,|]))(--[A-Za-z0-9][\w-]*|-[A-Za-z0-9](?![\w-]))")
-REQUIRED = re.compile(r"=|\s(?:<|\{|[A-Z][A-Z0-9_]*(?:$|[,=:\[]))")
+REQUIRED = re.compile(r"=|\s+(?:<|\{|[A-Z][A-Z0-9_]*(?:$|[,=:\[]))")
 COMPLAINT = re.compile(
     r"(?:unrecogni[sz]ed|unknown|invalid|illegal|no such) (?:option|predicate|switch|flag)"
     r"|wasn't expected|unexpected argument|unrecognized arguments|requires an argument",
@@ -28,16 +28,23 @@ COMPLAINT = re.compile(
 )
 # Examples that never end by themselves.
 ENDLESS = re.compile(r"^watch |^(?:tail|journalctl) (?:.* )?(?:-\w*[fF]|--follow)\b")
-# Where a --help misleads: it leaves out an option's value, or has text that looks like an option.
+# Where a --help misleads: it leaves out an option's value, shows an operand as if it were one,
+# or has text that looks like an option.
 MISLEADING = {
     "ack": "--thpppt --bar --cathy",
     "ag": "--color-line-number --color-match --color-path --file-search-regex",
+    "arp": "--device --protocol",
     "cloc": "--diff-list-files --count-and-diff --diff --by-percent",
     "cut": "-M",
     "diff": "--GTYPE-group-format --LTYPE-line-format",
+    "dpkg": "--listfiles --search --compare-versions",
+    "dpkg-deb": "--contents --ctrl-tarfile --fsys-tarfile --info --show --field",
+    "dpkg-query": "--listfiles --search --control-list --control-show --control-path",
     "file": "--parameter",
     "numfmt": "-M",
+    "pkgconf": "--atleast-version --exact-version --max-version",
     "shasum": "--algorithm",
+    "ss": "--net",
 }
 
 
@@ -48,7 +55,7 @@ def options_in(text):
         if not re.match(r"(?: {0,8}|\t)--?\w", line):
             continue
         # The description follows a wide gap, unless that only separates two spellings.
-        listed = re.split(r"(?:\s{2,}|\t)(?![\s-])", line.strip())[0]
+        listed = re.split(r"(?:\s{2,}|\t)(?![\s<-])", line.strip())[0]
         places = list(SPELLING.finditer(listed))
         bare = not SPELLING.sub("", listed).strip(" \t,|")
         for place in places:
@@ -93,7 +100,9 @@ def reaches_out(entry):
 
 def has_manual(name):
     entry = COMMANDS[name]
-    usable = not entry.refuse or entry.subcommands or any(o.lifts for o in entry.options.values())
+    # A program that may only say its version is as good as refused.
+    lifting = [" ".join(option.names) for option in entry.options.values() if option.lifts]
+    usable = not entry.refuse or any(not re.search("version|help", names) for names in lifting)
     # `awk` is a link to one of several programs, which have entries of their own.
     target = os.path.basename(os.path.realpath(shutil.which(name, path=PATH)))
     linked = target != name and target in INSTALLED

@@ -19,6 +19,11 @@ def bash(*arguments, **options):
     )
 
 
+def is_modern():
+    """Before 5.2, bash did not parse inside `$( )`, and expanded less in `(( ))`."""
+    return bash("-c", "((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502))").returncode == 0
+
+
 def accepts(text):
     """`bash -n` runs nothing. It reports an error in `[[ ]]` without failing."""
     result = bash("-n", "-c", "--", text)

@@ -21,7 +21,9 @@ from rosh.syntax.nodes import (
     While,
     Word,
 )
-from tests.syntax.oracle import accepts, commands, find, literal
+from tests.syntax.oracle import accepts, commands, find, is_modern, literal
+
+MODERN = is_modern()
 
 VALID = [
     *["", " \n\n", "# only a comment", "a # b )", "a#b", "a;", "a &", "a & b; c", "a &&\n\n b"],
@@ -71,13 +73,15 @@ def only(text):
 
 
 @pytest.mark.parametrize("text", VALID)
-def test_what_bash_accepts_is_parsed(text):
+def test_what_bash_accepts_is_parsed(text, need):
+    need(MODERN, "bash 5.2")
     assert accepts(text)
     parse(text)
 
 
 @pytest.mark.parametrize("text", INVALID + INCOMPLETE)
-def test_what_bash_rejects_is_invalid_or_incomplete(text):
+def test_what_bash_rejects_is_invalid_or_incomplete(text, need):
+    need(MODERN, "bash 5.2")
     assert not accepts(text)
     with pytest.raises(ParseError) as caught:
         parse(text)

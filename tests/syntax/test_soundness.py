@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rosh.syntax import ParseError, parse
-from tests.syntax.oracle import commands, covers, observe, written
+from tests.syntax.oracle import commands, covers, is_modern, observe, written
+
+MODERN = is_modern()
 
 RUNS = [
     *["a 'b'$(zap)'c'", 'a "`zap`"', "a `b \\`zap\\``", 'a "`b \\"\'\\" $(zap) \\"\'\\"`"'],
@@ -55,7 +57,8 @@ UNSUPPORTED = [
 
 
 @pytest.mark.parametrize("text", RUNS + INERT)
-def test_a_command_is_in_the_tree_exactly_when_bash_runs_it(text, tmp_path):
+def test_a_command_is_in_the_tree_exactly_when_bash_runs_it(text, tmp_path, need):
+    need(MODERN, "bash 5.2")
     started, _ = observe(text, tmp_path)
     assert (("zap",) in started) == (("zap",) in commands(parse(text))) == (text in RUNS)
 

@@ -2,13 +2,12 @@
 
 import os
 import sys
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 
 from rosh import __version__, arguments, process
 from rosh.line import Runner, Shell
 from rosh.run import pipes
 from rosh.run.permit import Call
-from rosh.syntax import LIMIT_LENGTH
 
 
 def main() -> NoReturn:
@@ -37,27 +36,9 @@ def _run() -> int:
         runner = terminal.run
     if "-c" in given:
         return shell.carry(operands[0], runner).status
+
+    from rosh import scripts
+
     if from_input:
-        return shell.carry(_text(sys.stdin.buffer), runner).status
-    return _script(shell, operands[0], runner)
-
-
-def _script(shell: Shell, path: str, runner: Runner) -> int:
-    # A refusal quotes the script, so the script must be a file that a line could read.
-    reading = "< '" + path.replace("'", "'\\''") + "'"
-    if path not in ("/dev/stdin", "/dev/fd/63") and shell.check(reading).basis != "proved":
-        outcome = shell.carry(reading, runner)
-        if not outcome.ran:
-            return outcome.status
-    try:
-        with open(path, "rb") as file:
-            text = _text(file)
-    except OSError as error:
-        raise process.UsageError(f"cannot read the script {path}: {error.strerror}") from None
-    return shell.carry(text, runner).status
-
-
-def _text(file: BinaryIO) -> str:
-    """A script, which is judged whole. One byte past the limit is enough to have it refused."""
-    data = file.read(LIMIT_LENGTH + 4)
-    return data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+        return scripts.run_input(shell, runner)
+    return scripts.run_file(shell, operands[0], runner)

@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
     verdict: Verdict
     ran: bool
     status: int
+    exited: bool = False  # through `exit`; known only after `Shell.track`
 
 
 class Shell:
@@ -90,7 +91,8 @@ class Shell:
         else:
             sys.stderr.write(refusal(text, verdict, self.policy.name))
             return Outcome(verdict, False, self._keep(Result(USAGE if verdict.syntax else REFUSED)))
-        return Outcome(verdict, True, self._keep(runner(permit, self.call)))
+        result = runner(permit, self.call)
+        return Outcome(verdict, True, self._keep(result), result.exited)
 
     def _keep(self, result: Result) -> int:
         if self.call.state:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import pairwise
 
 from rosh.judge import inner, paths, variables
 from rosh.judge.account import Account, Spanned
@@ -12,7 +13,7 @@ from rosh.judge.scope import OPAQUE, UNKNOWN, Outcome, Scope
 from rosh.policy.entry import Entry
 
 # dash has these as builtins too, and they do the same there.
-_POSIX = ("cd", "test", "jump", "shift", "set", "eval", "watch")
+_POSIX = ("cd", "test", "jump", "shift", "set", "eval", "watch", "shell")
 
 
 def plus_as_minus(entry: Entry, arguments: list[Argument]) -> list[Argument]:
@@ -64,6 +65,10 @@ def apply(account: Account, use: Use, reading: Reading) -> Outcome:
             inner.shell(use, line, [], posix=True)
         case "eval" | "watch":
             pass
+        case "shell":
+            # An interactive shell ignores -n, and reads commands from its input.
+            if reading.has("-i") and not reading.has("-c"):
+                account.refuse(f"`{at.text} -i` runs commands that the line does not show", at)
         case "set" | "shift":
             account.may_abort(scope)
             if effect == "shift" or len(reading.arguments) > reading.last_option + 1:
@@ -148,7 +153,7 @@ def _printf(account: Account, scope: Scope, operands: list[Argument]) -> None:
 
 
 def _test(account: Account, scope: Scope, operands: list[Argument]) -> Scope:
-    for operator, word in zip(operands, operands[1:], strict=False):
+    for operator, word in pairwise(operands):
         if word.origin == "glob" or operator.origin == "glob":
             # The order of the matches is the locale's, so any of them may follow a `-v`.
             tested = (

@@ -39,7 +39,7 @@ def check(account: Account, scope: Scope, words: list[Argument]) -> Outcome:
     if rule and vouched and not rule.confine:
         account.opens.add("unconfined")
     outcome = use.outcome or (scope, scope)
-    if readings and readings[0].entry.effect not in ("", "git", "shell"):
+    if readings and readings[0].entry.effect not in ("", "git"):
         outcome = builtins.apply(account, use, readings[0])
 
     entry = readings[-1].entry if readings else None
@@ -93,7 +93,7 @@ def _read(entry: Entry, arguments: list[Argument]) -> list[Reading]:
 def _rule(
     account: Account, name: str, words: list[Argument], readings: list[Reading]
 ) -> Rule | None:
-    """Apply the pattern rules. Gives the one that refused, or else the person's own that allowed."""
+    """Apply the pattern rules. Gives the one that refused, or else the one that allowed."""
     policy = account.policy
     if not policy.rules and not policy.project_rules:
         return None
@@ -115,7 +115,7 @@ def _rule(
 
 
 def _described(account: Account, word: Argument, readings: list[Reading], vouched: bool) -> bool:
-    """Whether the catalogue describes this as a reading form. If not, and no rule allows it, say so."""
+    """Whether the catalogue has this as a reading form. If not, refuse unless a rule allows it."""
     last = readings[-1]
     entry, unknown = last.entry, last.subcommand
     lifted = any(slot.lifts for _, slot, _ in last.given)

@@ -160,7 +160,7 @@ class Use:
             for word in reading.unlisted[:3]:
                 message = f"the policy does not list {quoted(f'{entry.name} {word.text}')}"
                 # It may take a value, and then the judge has the wrong word as the inner command.
-                if entry.builtin or not _INNER.isdisjoint(self.values):
+                if entry.builtin or entry.effect == "shell" or not _INNER.isdisjoint(self.values):
                     account.refuse(message, word, rule=_cite(entry))
                 else:
                     account.confine(message, word, _cite(entry))

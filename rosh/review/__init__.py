@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from rosh import places
+from rosh.audit import state_folder
 from rosh.judge.verdict import Verdict
 from rosh.policy.model import Policy
 from rosh.run.permit import Call
@@ -32,6 +33,40 @@ def put(question: Question, environment: Mapping[str, str], own_terminal: bool) 
         return Answer()
     if question.policy.locked:
         return Answer(note=LOCKED if own_terminal else None)
-    if not own_terminal and not os.path.lexists(os.path.join(places.runtime(environment), SOCKET)):
-        return Answer()
-    return Answer()
+    if own_terminal and (terminal := _terminal()) is not None:
+        from rosh.review.console import ask_here
+
+        return ask_here(question, environment, terminal)
+    folder = console_folder(environment)
+    if os.path.lexists(os.path.join(folder, SOCKET)):
+        from rosh.review.transport import ask
+
+        if (answer := ask(folder, question, environment)) is not None:
+            return answer
+    return Answer(note="--ask has no terminal to ask at" if own_terminal else None)
+
+
+def console_folder(environment: Mapping[str, str]) -> str:
+    """The folder of the console's socket.
+
+    An agent and a console must agree on it, though the agent may have dropped XDG_RUNTIME_DIR or
+    set a TMPDIR of its own, on which platformdirs would fall back.
+    """
+    for base in (environment.get("XDG_RUNTIME_DIR", ""), f"/run/user/{os.geteuid()}"):
+        if base.startswith("/") and os.path.isdir(base):
+            status = os.lstat(base)
+            if status.st_uid == os.geteuid() and status.st_mode & 0o777 == 0o700:
+                return places.runtime({"XDG_RUNTIME_DIR": base})
+    return os.path.join(state_folder(environment), "console")
+
+
+def _terminal() -> int | None:
+    """The controlling terminal, unless this is a background job, which a read would stop."""
+    try:
+        descriptor = os.open("/dev/tty", os.O_RDWR)
+    except OSError:
+        return None
+    if os.tcgetpgrp(descriptor) == os.getpgrp():
+        return descriptor
+    os.close(descriptor)
+    return None

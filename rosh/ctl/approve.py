@@ -1,0 +1,35 @@
+"""roshctl approve: the console at which a person answers this user's waiting lines."""
+
+import argparse
+import asyncio
+import os
+
+from rosh import process
+from rosh.policy import load
+from rosh.process import UsageError
+from rosh.review import LOCKED, config, console_folder, transport
+from rosh.review.console import Console, Desk
+from rosh.review.grants import Grants
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "While it is open, a line that needs approval waits for an answer here: y runs it once, "
+        "a runs it always (Tab switches from the exact line to a pattern), n refuses it, and r "
+        "refuses it with a reason. An approved line runs unconfined. Ctrl-C closes the console "
+        "and refuses the lines that still wait. Settings: rosh-config(5)."
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    environment = process.environment()
+    if load(None, environment, "/").locked:
+        raise UsageError(LOCKED)
+    settings = config.load(environment)
+    if not os.isatty(0):
+        raise UsageError("approve needs a terminal, with a person at it")
+    folder = console_folder(environment)
+    with transport.listen(folder) as listener, open(0, "w", closefd=False) as terminal:
+        console = Console(Desk(settings, terminal, environment, Grants()), folder)
+        asyncio.run(console.serve(listener))
+    return 0

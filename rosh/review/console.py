@@ -1,0 +1,186 @@
+"""The two places where a person answers: the console of `roshctl approve`, and `rosh --ask`."""
+
+import asyncio
+import contextlib
+import json
+import os
+import secrets
+import signal
+import socket
+import time
+from collections.abc import Mapping
+from typing import TextIO
+
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.layout import Layout, Window
+from prompt_toolkit.layout.controls import FormattedTextControl
+
+from rosh import __version__
+from rosh.policy.model import PolicyError
+from rosh.policy.system import account
+from rosh.review import Answer, Question, transport
+from rosh.review.analysis import Analysis
+from rosh.review.config import Config, load
+from rosh.review.dialog import BLOCKED, REFUSED, Dialog, Waiting, application
+from rosh.review.grants import Grants
+from rosh.review.preview import take, wrap
+from rosh.review.request import Request
+
+_LARGEST_REQUEST = 64 * 1024 * 1024
+_IDLE = "Waiting for lines that need approval. Ctrl-C closes the console."
+_LEFT = "its caller stopped waiting"
+_own_grants = Grants()  # of `rosh --ask`, until that shell ends
+
+
+class Desk:
+    """A person at a terminal, with the answers that they gave for good."""
+
+    def __init__(
+        self, config: Config, terminal: TextIO, environment: Mapping[str, str], grants: Grants
+    ) -> None:
+        self.config, self.terminal, self.environment = config, terminal, environment
+        self.grants = grants
+
+    async def receive(self, request: Request, caller: str) -> Waiting:
+        """Start a line's clock, and settle it at once if that takes no question."""
+        loop = asyncio.get_running_loop()
+        analysis = Analysis(request.masked, request.label, self.config, self.environment)
+        waiting = Waiting(request, caller, analysis, loop.create_future())
+        late = Answer(note=f"nobody answered within {self.config.timeout:g} s")
+        clock = loop.call_later(self.config.timeout, waiting.settle, late)
+        waiting.answer.add_done_callback(lambda _: clock.cancel())
+        await self.settle_unasked(waiting)
+        return waiting
+
+    async def settle_unasked(self, waiting: Waiting) -> None:
+        granted = self.grants.cover(waiting.request)
+        unrated = waiting.analysis.rating is None and not waiting.analysis.blocked
+        if granted and unrated and self.config.auto_block_unsafe:
+            await waiting.analysis.rate()  # a pattern covers lines that nobody has rated
+        if waiting.analysis.blocked:
+            waiting.settle(Answer(note=BLOCKED))
+        elif granted:
+            waiting.settle(Answer(approver=account()[0]))
+
+    def report(self, waiting: Waiting) -> None:
+        """Leave the line and its answer in the terminal's history."""
+        answer = waiting.answer.result()
+        outcome = "approved" if answer.approver else f"not run, {answer.note}"
+        width = os.get_terminal_size(self.terminal.fileno()).columns or 80
+        rows = take(wrap(f"{time.strftime('%H:%M:%S')} {waiting.caller}: {outcome}", width - 1), 2)
+        rows += take(wrap(waiting.request.text, width - 1, head="  "), 2)
+        self.terminal.writelines("".join(text for _, text in row) + "\n" for row in rows)
+        self.terminal.flush()
+
+
+def ask_here(question: Question, environment: Mapping[str, str], descriptor: int) -> Answer:
+    """Ask at this shell's own terminal, and close the descriptor. Standard output is the line's."""
+    with open(descriptor, "w") as terminal:
+        try:
+            desk = Desk(load(environment), terminal, environment, _own_grants)
+            return asyncio.run(_ask_one(desk, Request.make(question, environment)))
+        except PolicyError as error:
+            return Answer(note=f"the question cannot be asked: {error}")
+
+
+async def _ask_one(desk: Desk, request: Request) -> Answer:
+    waiting = await desk.receive(request, "rosh")
+    if not waiting.answer.done():
+        try:
+            await Dialog(waiting, desk.grants, desk.terminal, desk.environment).run()
+        except EOFError:
+            waiting.settle(Answer(note=REFUSED))
+    return waiting.answer.result()
+
+
+class Console:
+    """Puts the lines of every shell of this user to the person, in the order of their arrival."""
+
+    def __init__(self, desk: Desk, folder: str) -> None:
+        self._desk, self._folder = desk, folder
+        self._queue: list[Waiting] = []
+        keys = KeyBindings()
+        for key in ("c-c", "c-d"):
+            keys.add(key)(lambda event: event.app.exit(exception=EOFError))
+        self._idle = application(desk.terminal, Layout(Window(FormattedTextControl(_IDLE))), keys)
+
+    async def serve(self, listener: socket.socket) -> None:
+        """Returns when the person leaves. The waiting shells see their connections close."""
+        loop, asking = asyncio.get_running_loop(), asyncio.ensure_future(self._ask())
+        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, asking.cancel)
+        server = await asyncio.start_unix_server(
+            self._accept, sock=listener, limit=_LARGEST_REQUEST, backlog=socket.SOMAXCONN
+        )
+        with contextlib.closing(server), contextlib.suppress(EOFError, asyncio.CancelledError):
+            await asking
+
+    async def _ask(self) -> None:
+        desk = self._desk
+        while True:
+            while not self._queue:
+                await self._idle.run_async(self._wake, handle_sigint=False)
+            waiting = self._queue[0]
+            await desk.settle_unasked(waiting)  # an `a` since its arrival may cover it
+            if not waiting.answer.done():
+                await Dialog(
+                    waiting, desk.grants, desk.terminal, desk.environment, self._behind
+                ).run()
+            desk.report(self._queue.pop(0))
+
+    def _behind(self) -> int:
+        return sum(not waiting.answer.done() for waiting in self._queue[1:])
+
+    def _wake(self) -> None:
+        if self._queue and self._idle.future and not self._idle.future.done():
+            self._idle.exit(result="")
+
+    async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # Whatever a connection does wrong ends that connection, which its shell takes as a refusal.
+        errors = (OSError, ValueError, LookupError, TypeError, RecursionError)
+        with contextlib.closing(writer), contextlib.suppress(*errors, asyncio.CancelledError):
+            pid, uid = transport.peer(writer.get_extra_info("socket"))
+            if uid != os.geteuid():
+                writer.write(transport.encode({"note": "the approval console is another user's"}))
+                return
+            request = await self._hear(reader, writer)
+            waiting = await self._desk.receive(request, _caller(pid))
+            self._queue.append(waiting)
+            self._wake()
+            hang_up = asyncio.ensure_future(_hang_up(reader, waiting))
+            try:
+                answer = await asyncio.shield(waiting.answer)
+            finally:
+                hang_up.cancel()
+            writer.write(transport.encode({"approved": bool(answer.approver), "note": answer.note}))
+            await writer.drain()
+
+    async def _hear(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Request:
+        number, timeout = secrets.randbits(128), self._desk.config.timeout
+        proof = transport.proof_file(self._folder, number)
+        writer.write(
+            transport.encode({"version": __version__, "timeout": timeout, "proof": number})
+        )
+        try:
+            line = await reader.readline()
+            os.lstat(proof)  # fails if the peer is confined
+        finally:
+            transport.remove(proof)
+        return Request.decode(json.loads(line))
+
+
+async def _hang_up(reader: asyncio.StreamReader, waiting: Waiting) -> None:
+    with contextlib.suppress(OSError):
+        await reader.read(1)
+    waiting.settle(Answer(note=_LEFT))
+
+
+def _caller(pid: int) -> str:
+    """The program that started the waiting shell, from the kernel rather than from the request."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            parent = int(file.read().rpartition(b")")[2].split()[1])
+        with open(f"/proc/{parent}/comm", "rb") as file:
+            return f"{os.fsdecode(file.read().strip())} (pid {parent})"
+    except OSError:
+        return "an unknown program"

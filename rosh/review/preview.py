@@ -1,0 +1,132 @@
+"""A question as rows of styled text. All outside text passes through `wrap`, which escapes."""
+
+from collections.abc import Iterator
+
+from wcwidth import wcwidth
+
+from rosh.messages import escape
+from rosh.review.analysis import Analysis, Rating
+from rosh.review.clients import CallError
+from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, Part
+from rosh.review.request import Request
+
+Row = list[tuple[str, str]]  # prompt-toolkit's style, and the text
+
+WARNING = "ansiyellow bold"
+_DIM = "ansibrightblack"
+_COLOURS = {SAFE_RO: "ansigreen", SAFE_RW: "ansicyan", UNKNOWN: "ansiyellow", UNSAFE: "ansired"}
+
+
+def wrap(text: str, width: int, style: str = "", head: str = "", more: str = "") -> Iterator[Row]:
+    """Rows of at most `width` cells, the first after `head` and the others after `more`.
+
+    An escaped character is in reverse video, which tells it from a backslash that was typed.
+    """
+    row, used = [(_DIM, head)], len(head)
+    for character in text:
+        shown = escape(character)
+        cells = max(1, wcwidth(shown)) if shown == character else len(shown)
+        if used + cells > width and len(row) > 1:
+            yield row
+            row, used = [(_DIM, more.ljust(len(head)))], len(head)
+        row.append((style if shown == character else "reverse", shown))
+        used += cells
+    yield row
+
+
+def sentence(text: str, width: int, style: str = "", head: str = "") -> Iterator[Row]:
+    """Like `wrap`, for prose: a row ends at a space where there is one in its second half."""
+    for paragraph in text.split("\n"):
+        while paragraph:
+            row = next(wrap(paragraph, width, style, head))
+            taken = len(row) - 1
+            space = paragraph.rfind(" ", taken // 2, taken + 1) if taken < len(paragraph) else -1
+            yield row[: space + 1] if space > 0 else row
+            paragraph = paragraph[space + 1 if space > 0 else taken :]
+            head = " " * len(head)
+
+
+def take(rows: Iterator[Row], most: int) -> list[Row]:
+    """At most that many rows, the last of which ends in a mark if there were more."""
+    taken = [row for _, row in zip(range(most + 1), rows, strict=False)]
+    if len(taken) > most > 0:
+        last = taken[most - 1]
+        full = len(last) > 8
+        taken[most - 1] = [*(last[:-6] if full else last), (WARNING, " [...]")]
+    return taken[:most]
+
+
+def preview(request: Request, title: str, analysis: Analysis, width: int, height: int) -> list[Row]:
+    """The question in `height` rows, or in more if those cannot show a row of the line."""
+    top = take(wrap(title, width, "bold"), 1)
+    top += take(wrap(request.folder, width, head="in "), 2)
+    key = analysis.config.viewer.key
+    values = _values("; ".join(request.values), width, key) if request.values else []
+    risk = [[("", "risk: "), (f"{_COLOURS[analysis.label]} bold", analysis.label)]]
+    room = height - len(top) - len(values) - len(risk)
+    # The line's share does not depend on the models, so that it never moves under the reader.
+    line = _line(request.text, width, room - room * 2 // 5, key)
+    room -= len(line)
+    rating = take(sentence(rating_sentence(analysis), width, head="  "), min(2, room // 2))
+    room -= len(rating)
+    prose = list(sentence(prose_sentence(analysis), width, head="  "))
+    offline = take(_offline(request, analysis.config.language, width), room - min(len(prose), 3))
+    return [*top, *line, *values, *risk, *rating, *offline, *take(iter(prose), room - len(offline))]
+
+
+def _line(text: str, width: int, room: int, key: str) -> list[Row]:
+    """Numbered, since a new line starts a command and a wrapped row does not."""
+    lines = text.removesuffix("\n").split("\n")
+    rows: list[Row] = []
+    shown = [0]  # how many characters the first so many rows hold
+    start = 0
+    for number, line in enumerate(lines, 1):
+        position = start
+        for row in wrap(line, width, "bold", f"{number:3} | ", "    | "):
+            position += len(row) - 1
+            rows.append(row)
+            shown.append(position)
+            if len(rows) > max(room, 1):
+                kept = max(room - 2, 1)
+                cut = f"CUT: {len(text) - shown[kept]:,} more characters would run too"
+                notice = f"{cut}; {key} shows all"
+                return [*rows[:kept], *sentence(notice, width, "ansired bold")]
+        start += len(line) + 1
+    return rows
+
+
+def _values(text: str, width: int, key: str) -> list[Row]:
+    rows = take(wrap(text, width, head="with "), 3)
+    if len(rows) > 2:
+        rows[1:] = sentence(f"CUT: the values go on; {key} shows all", width, "ansired bold")
+    return rows
+
+
+def _offline(request: Request, language: str, width: int) -> Iterator[Row]:
+    # What changes something comes first, so that a cut takes the harmless commands.
+    for part in sorted(request.parts, key=lambda part: part.label == SAFE_RO):
+        yield from sentence(part_sentence(part, language), width, head=f"  {part.label:8} ")
+
+
+def part_sentence(part: Part, language: str) -> str:
+    text = part.zh if language == "zh" else part.en
+    return escape(f"{part.name}: {text}" if part.name else text)
+
+
+def rating_sentence(analysis: Analysis) -> str:
+    match analysis.rating:
+        case Rating(label, confidence, probabilities):
+            shares = ", ".join(f"{name} {share:.2f}" for name, share in probabilities.items())
+            return f"classifier: {label} ({shares}; confidence {confidence:.2f})"
+        case CallError() as error:
+            return f"classifier failed: {error}"
+    return "classifier: waiting" if analysis.config.classifier else ""
+
+
+def prose_sentence(analysis: Analysis) -> str:
+    match analysis.prose:
+        case str() as prose:
+            return f"model (may be wrong): {prose}"
+        case CallError() as error:
+            return f"model failed: {error}"
+    return "model: waiting" if analysis.config.explainer else ""

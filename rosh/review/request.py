@@ -1,0 +1,70 @@
+"""A question as the person sees it. The waiting shell makes it, since it holds the policy."""
+
+from collections.abc import Mapping
+from shlex import quote
+from typing import Any, NamedTuple
+
+from rosh.masking import mask
+from rosh.review import Question
+from rosh.review.explanation import LABELS, Part, explain, worst
+from rosh.review.exposure import examine
+from rosh.review.plain import Command, plain_commands
+
+
+class Request(NamedTuple):
+    text: str
+    masked: str  # all that a model is sent
+    folder: str
+    values: tuple[str, ...]  # `$1='x'`: what the line can expand that its text does not show
+    parts: tuple[Part, ...]
+    commands: tuple[Command, ...]  # those that need approval, if a pattern may cover the line
+
+    @property
+    def label(self) -> str:
+        return worst(part.label for part in self.parts)
+
+    @classmethod
+    def make(cls, question: Question, environment: Mapping[str, str]) -> "Request":
+        text, verdict = question.text, question.verdict
+        exposure = examine(question, environment)
+        return cls(
+            text,
+            mask(text, question.policy.variables.secret, environment),
+            question.folder,
+            _values(question),
+            explain(verdict, question.folder, exposure),
+            plain_commands(text, verdict, exposure),
+        )
+
+    @classmethod
+    def decode(cls, data: Any) -> "Request":
+        """Raises ValueError, LookupError or TypeError for anything but a request."""
+        text, masked, folder = _texts([data["text"], data["masked"], data["folder"]])
+        parts = tuple(Part(*_texts(part)) for part in data["parts"])
+        commands = tuple(Command(*map(_texts, command)) for command in data["commands"])
+        if not {part.label for part in parts} <= set(LABELS):
+            raise ValueError("not a label")
+        return cls(text, masked, folder, _texts(data["values"]), parts, commands)
+
+
+def _texts(items: list[object]) -> tuple[str, ...]:
+    texts = tuple(item for item in items if isinstance(item, str))
+    if len(texts) != len(items):
+        raise TypeError("not text")
+    return texts
+
+
+def _values(question: Question) -> tuple[str, ...]:
+    """The shell's arguments, and the variables of earlier lines that this one names or inherits."""
+    call, text = question.call, question.text
+    values = [f"${number}={quote(word)}" for number, word in enumerate(call.arguments)]
+    if not any(sign in text for sign in ("$0", "${", "ARGV0")):  # every shell has a $0
+        del values[:1]
+    if call.state:
+        for name, value in call.state.variables.items():
+            if name in text or (name in call.state.exported and name not in ("PWD", "OLDPWD")):
+                values.append(f"{name}={quote(value)}")
+        for name, items in call.state.arrays.items():
+            if name in text:
+                values.append(f"{name}=({' '.join(map(quote, items))})")
+    return tuple(values)

@@ -1,0 +1,120 @@
+"""The socket between a waiting shell and the console.
+
+A connection carries one question, in three JSON lines: the console's greeting, the shell's request,
+and the console's answer. The greeting says how long a line may wait, and names a file for the shell
+to create beside the socket. A confined command that is let use Unix sockets still cannot do that.
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import socket
+import struct
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rosh import __version__
+from rosh.policy.system import account
+from rosh.process import UsageError
+from rosh.review import SOCKET, Answer, Question
+
+GRACE = 10.0  # seconds; a console that is silent for this long is stopped or stuck
+CLOSED = "the approval console closed before it answered"
+
+
+def encode(message: dict[str, Any]) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
+def peer(connection: socket.socket) -> tuple[int, int]:
+    """The process and the user at the other end, as the kernel knows them."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    pid, uid, _ = struct.unpack("iII", credentials)
+    return pid, uid
+
+
+def ask(folder: str, question: Question, environment: Mapping[str, str]) -> Answer | None:
+    """The console's answer, or None if no console is open. Every failure is a refusal."""
+    try:
+        with _private(folder) as inside, socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(GRACE)
+            try:
+                connection.connect(f"{inside}/{SOCKET}")
+            except (ConnectionRefusedError, FileNotFoundError):
+                return None  # left by a console that crashed
+            if peer(connection)[1] != os.geteuid():
+                return Answer(note="the approval console belongs to another user")
+            with connection.makefile("rb") as replies:
+                greeting = json.loads(replies.readline())
+                if "note" in greeting:
+                    return Answer(note=str(greeting["note"]))
+                if greeting["version"] != __version__:
+                    return Answer(note="the approval console is another version; restart it")
+                os.close(os.open(proof_file(inside, greeting["proof"]), os.O_CREAT, 0o600))
+                connection.settimeout(greeting["timeout"] + GRACE)
+                connection.sendall(_request(question, environment))
+                reply = json.loads(replies.readline())
+        return (
+            Answer(account()[0]) if reply["approved"] is True else Answer(note=str(reply["note"]))
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except TimeoutError:
+        return Answer(note="the approval console does not respond")
+    except (ConnectionError, ValueError, LookupError, TypeError):
+        return Answer(note=CLOSED)
+    except (OSError, UsageError) as error:
+        return Answer(note=f"the approval console cannot be used: {error}")
+
+
+def proof_file(folder: str, number: int) -> str:
+    return f"{folder}/proof-{number:x}"
+
+
+def _request(question: Question, environment: Mapping[str, str]) -> bytes:
+    from rosh.review.request import Request  # not needed to find that a socket is stale
+
+    return encode(Request.make(question, environment)._asdict())
+
+
+@contextlib.contextmanager
+def listen(folder: str) -> Iterator[socket.socket]:
+    """The console's socket, which is removed afterwards."""
+    os.makedirs(folder, 0o700, exist_ok=True)
+    with _private(folder) as inside, contextlib.ExitStack() as stack:
+        lock = os.open(f"{inside}/approve.lock", os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        stack.callback(os.close, lock)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError("another `roshctl approve` is already open for this user") from None
+        path = f"{inside}/{SOCKET}"
+        remove(path)
+        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+        listener.bind(path)
+        stack.callback(remove, path)
+        os.chmod(path, 0o600)
+        listener.listen(socket.SOMAXCONN)
+        yield listener
+
+
+@contextlib.contextmanager
+def _private(folder: str) -> Iterator[str]:
+    """Check the folder, and name it by descriptor.
+
+    It then cannot be swapped after the check, and a socket's path stays within its 108 bytes.
+    """
+    descriptor = os.open(folder, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        status = os.fstat(descriptor)
+        if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+            raise UsageError(f"{folder} must belong to this user and have mode 0700")
+        yield f"/proc/self/fd/{descriptor}"
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)

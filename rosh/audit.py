@@ -40,13 +40,15 @@ def record(
     """Log a decision before it takes effect."""
     if policy.audit == "off":
         return
+    if policy.locked:  # the account's variables could move the log, or mask a whole line
+        environment = {}
     fields = _fields(text, folder, verdict, approver, policy, environment)
     targets = [(log_file(environment, policy.locked), _append)]
     if policy.syslog:
         targets.append((SYSLOG, _send))
     failure = ""
     for target, write in targets:
-        marker = _marker(target, {} if policy.locked else environment)
+        marker = _marker(target, environment)
         try:
             write(target, fields)
         except OSError as error:
@@ -89,11 +91,7 @@ def _fields(
 
     reasons = [reason for reason in verdict.reasons if reason.verdict != "allow"]
     rules = (part.rule for part in reasons or verdict.steps if part.rule)
-    refused = [
-        {"command": masked(command_name(step)), "verdict": step.verdict, "rule": step.rule}
-        for step in verdict.steps
-        if step.verdict != "allow"
-    ]
+    refused = (command_name(step) for step in verdict.steps if step.verdict != "allow")
     now = time.time()
     return {
         "format": FORMAT,
@@ -107,7 +105,7 @@ def _fields(
         "basis": verdict.basis,
         "rule": next(rules, None),
         "reason": masked(reasons[0].message) if reasons else None,
-        "refused": refused,
+        "refused": [masked(name) for name in dict.fromkeys(refused)],
         "approver": approver,
     }
 
@@ -184,7 +182,7 @@ def _rotate(path: str) -> None:
     os.replace(path, f"{path}.1")
 
 
-def _send(address: str, fields: dict[str, object]) -> None:
+def _send(path: str, fields: dict[str, object]) -> None:
     """Speak to the socket directly, since syslog(3) does not say when nobody listens."""
     import _socket
 
@@ -196,7 +194,7 @@ def _send(address: str, fields: dict[str, object]) -> None:
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
     try:
         connection.settimeout(_PATIENCE)
-        connection.connect(address)
+        connection.connect(path)
         connection.send(f"<86>rosh[{os.getpid()}]: {body}".encode())  # authpriv.info
     finally:
         connection.close()

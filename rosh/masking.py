@@ -26,7 +26,7 @@ _ARGUMENT = rf"""('[^'\n]*'|"[^"`$\n]*"|{_BARE}+)"""
 _SAME_COMMAND = r"\b[^;&|\n]{0,500}?\s"
 # The substrings of which a match holds one, and the pattern. Its last group is the secret.
 _SHAPES = (
-    (("@",), r"""://[^\s/:@'"]*:([^\s/'"`$]+)@"""),
+    (("@",), r"""://[^\s/:@'"]*:([^\s/'"`(]+)@"""),
     (("Bearer ", "bearer "), r"\b[Bb]earer +([\w.~+/=-]{16,})"),
     (("PRIVATE KEY",), r"PRIVATE KEY(?: BLOCK)?-----((?:[A-Za-z0-9+/=\s]|\\n){16,})"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\bgh[pousr]_(\w{20,})"),
@@ -40,6 +40,7 @@ _SHAPES = (
     (("curl ",), rf"""curl{_SAME_COMMAND}(?:-[a-zA-Z]*u ?|--user[ =])['"]?[\w.@-]*:({_BARE}+)"""),
     (("mysql", "mariadb"), rf"(?:mysql|mariadb)[a-z-]{{0,8}}{_SAME_COMMAND}-p{_ARGUMENT}"),
     (("sshpass ", " login "), rf"(?:sshpass| login){_SAME_COMMAND}-p ?{_ARGUMENT}"),
+    (("secret_access_key ", "_authToken "), rf"(?:secret_access_key|_authToken) {_ARGUMENT}"),
     (("redis-cli ",), rf"redis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
 )
 
@@ -57,7 +58,7 @@ def mask(text: str, secret_names: Sequence[str], environment: Mapping[str, str])
                 break
     pieces, done = [], 0
     for start, end in sorted(spans):
-        if text[start] == "$":  # a variable's name tells the reader more, and gives nothing away
+        if text[start] == "$" and text[start - 1] != "'":  # a variable's name gives nothing away
             continue
         if start >= done:
             pieces += [text[done:start], MASK]
@@ -71,7 +72,7 @@ def _named(text: str, secret_names: Sequence[str]) -> Iterator[tuple[int, bool]]
         for place in _places(text, sign):
             before = text[max(0, place - _LONGEST_NAME) : place].rstrip(" \"'\\")
             name = before[len(before.rstrip(_NAME)) :]
-            variable = sign == "=" and name.isupper() and matches_any(secret_names, name)
+            variable = sign == "=" and name.isupper() and _is_secret(name, secret_names)
             if (variable or _sounds_secret(name)) and not text.startswith(sign, place + 1):
                 spaced = sign == ":" or text[place - 1] == " "  # `TOKEN= make` has no value
                 skip = spaced and text.startswith(" ", place + 1)
@@ -79,6 +80,8 @@ def _named(text: str, secret_names: Sequence[str]) -> Iterator[tuple[int, bool]]
     for place in _places(text, " --"):
         name = text[place + 1 : place + _LONGEST_NAME].partition(" ")[0]
         start = place + len(name) + 2
+        while text.startswith(" ", start):
+            start += 1
         if _sounds_secret(name) and not name.strip(_NAME) and not text.startswith("-", start):
             yield start, False
 
@@ -87,6 +90,10 @@ def _places(text: str, sign: str) -> Iterator[int]:
     place = -1
     while (place := text.find(sign, place + 1)) >= 0:
         yield place
+
+
+def _is_secret(variable: str, secret_names: Sequence[str]) -> bool:
+    return variable.endswith("_KEY") or matches_any(secret_names, variable)
 
 
 def _sounds_secret(name: str) -> bool:
@@ -112,12 +119,19 @@ def _values(text: str, starts: list[tuple[int, bool]]) -> Iterator[tuple[int, in
         opener = text[start : start + 1]
         if text.startswith('\\"', start):
             start, stops = start + 2, '\\"`\n'
-        elif opener in ("'", '"') and opener != quote:
+        elif opener in ("'", '"') and (opener != quote or _opens_anyway(text, start)):
             start, stops = start + 1, opener + quote + ("\n" if opener == "'" else "`\n")
         elif header and quote:
             stops = quote + "`\n"
         end = start
         while end < len(text) and text[end] not in stops and not text.startswith("$(", end):
-            end += 1
-        if end > start:
+            escapes = text[end] == "\\" and quote != "'" and opener != "'"
+            end += 2 if escapes and text[end + 1 : end + 2] not in ("\n", quote) else 1
+        if start < (end := min(end, len(text))):
             yield start, end
+
+
+def _opens_anyway(text: str, place: int) -> bool:
+    """An apostrophe in a comment or here-document upsets the count, but `'abc'` is no command."""
+    value, closed, _ = text[place + 1 : place + 200].partition(text[place])
+    return bool(closed) and not any(character in value for character in " \t\n;&|<>()`")

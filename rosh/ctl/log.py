@@ -1,0 +1,221 @@
+"""roshctl log: reads the audit log."""
+
+import argparse
+import contextlib
+import json
+import os
+import re
+import sys
+import time
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any, BinaryIO
+
+from rosh import audit, process
+from rosh.judge.verdict import Verdict
+from rosh.line import Shell
+from rosh.messages import escape
+from rosh.policy import load
+from rosh.policy.model import Policy
+from rosh.policy.patterns import matches
+from rosh.process import UsageError
+from rosh.review.advice import advise
+
+Record = dict[str, Any]
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_TEXTS = ("time", "user", "folder", "line", "verdict")
+_SUMMARY_ROWS = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--verdict", choices=("allow", "ask", "deny"), action="append", help="only this verdict")
+    outcome = parser.add_mutually_exclusive_group().add_argument
+    outcome("--refused", action="store_true", help="only lines that were not run")
+    outcome("--approved", action="store_true", help="only lines that a person approved")
+    add("--user", metavar="NAME", help="only this user's lines")
+    add("--folder", metavar="DIR", help="only lines from this folder, or one inside it")
+    add("--grep", metavar="PATTERN", help="only lines that hold this text; * and ? are wildcards")
+    add("--since", metavar="TIME", type=_time, help="from 2025-01-31, 2025-01-31T09:00, or 2h ago")
+    add("--until", metavar="TIME", type=_time, help="before this time; units are s, m, h, d and w")
+    add("-n", "--lines", metavar="N", type=_count, help="the last N records, or N summary rows")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("-f", "--follow", action="store_true", help="go on to print new records as they come")
+    mode("--summary", action="store_true", help="the most refused commands, and how to allow each")
+    add("--policy", metavar="NAME|FILE", help="the policy that the summary's rules would extend")
+    add("--json", action="store_true", help="print JSON lines")
+    add("--file", metavar="FILE", help="read this log, and its rotated files, instead of your own")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    environment = process.environment()
+    path = arguments.file or audit.log_file(environment, load(None, environment, "/").locked)
+    if arguments.file and not os.path.exists(path):
+        raise UsageError(f"{path}: no such file")
+    if arguments.folder:
+        arguments.folder = os.path.normpath(os.path.join(process.folder(), arguments.folder))
+    log = _Log(path)
+    if not log.found and not arguments.follow:
+        _note(f"nothing has been logged to {path} yet")
+    records: Iterable[Record] = (r for r in log.read() if _wanted(r, arguments))
+    if arguments.summary:
+        _summarise(records, arguments)
+        return 0
+    if arguments.lines is not None:
+        records = deque(records, arguments.lines)
+    while True:
+        for record in records:
+            print(json.dumps(record) if arguments.json else _row(record))
+        if not arguments.follow:
+            log.finish()
+            return 0
+        sys.stdout.flush()
+        time.sleep(0.2)
+        records = (record for record in log.read() if _wanted(record, arguments))
+
+
+class _Log:
+    """The rotated files and the current one, oldest first. Each `read` gives what is new."""
+
+    def __init__(self, path: str) -> None:
+        self._paths = [*(f"{path}.{n}" for n in range(audit.OLD_FILES, 0, -1)), path]
+        self._file: BinaryIO | None = None  # the newest so far; a rotation only renames it
+        self._row = 0
+        self._half = b""  # a record that is still being written
+        self.found = any(map(os.path.exists, self._paths))
+
+    def read(self) -> Iterator[Record]:
+        newer = self._open_newer()
+        yield from self._drain()
+        for file in newer:
+            self.finish()
+            self._file, self._row = file, 0
+            yield from self._drain()
+
+    def finish(self) -> None:
+        if self._file:
+            if self._half:
+                _note(f"{self._file.name}:{self._row + 1}: skipped an unfinished record")
+            self._half = b""
+            self._file.close()
+
+    def _open_newer(self) -> list[BinaryIO]:
+        """Newest first, so that a rotation meanwhile shows a file twice rather than hiding one."""
+        files: dict[int, BinaryIO] = {}
+        known = self._file and os.fstat(self._file.fileno()).st_ino
+        for path in reversed(self._paths):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                file = open(path, "rb")  # noqa: SIM115 (`finish` closes it)
+                inode = os.fstat(file.fileno()).st_ino
+                if inode == known or files.setdefault(inode, file) is not file:
+                    file.close()
+                if inode == known:
+                    break
+        return list(reversed(files.values()))
+
+    def _drain(self) -> Iterator[Record]:
+        while self._file and (data := self._file.readline()):
+            data, self._half = self._half + data, b""
+            if not data.endswith(b"\n"):
+                self._half = data
+                return
+            self._row += 1
+            if isinstance(record := _parse(data), dict):
+                yield record
+            elif data.strip():
+                _note(f"{self._file.name}:{self._row}: skipped {record}")
+
+
+def _parse(data: bytes) -> Record | str:
+    """A record, or what is there instead."""
+    try:
+        record: Record = json.loads(data)
+        if record.get("format", audit.FORMAT) != audit.FORMAT:
+            return f"a record of format {record['format']}, which this rosh cannot read"
+        datetime.fromisoformat(record["time"]).astimezone()
+        texts = [record[key] for key in _TEXTS] + [record.get("approver") or ""]
+        texts += [record.get("reason") or "", *record.get("refused", ())]
+        if all(isinstance(text, str) for text in texts):
+            return record
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        pass
+    return "an unreadable record"
+
+
+def _wanted(record: Record, wanted: argparse.Namespace) -> bool:
+    moment = datetime.fromisoformat(record["time"]).astimezone()
+    inside = (wanted.folder or "").rstrip("/") + "/"
+    return (
+        (not wanted.verdict or record["verdict"] in wanted.verdict)
+        and (not wanted.refused or _outcome(record) == "refused")
+        and (not wanted.approved or _outcome(record) == "approved")
+        and wanted.user in (None, record["user"])
+        and (not wanted.folder or f"{record['folder']}/".startswith(inside))
+        and (not wanted.grep or matches(f"*{wanted.grep}*", record["line"]))
+        and (not wanted.since or moment >= wanted.since)
+        and (not wanted.until or moment < wanted.until)
+    )
+
+
+def _outcome(record: Record) -> str:
+    if record.get("approver"):
+        return "approved"
+    return "allowed" if record["verdict"] == "allow" else "refused"
+
+
+def _row(record: Record) -> str:
+    moment = datetime.fromisoformat(record["time"]).astimezone()
+    cells = (f"{moment:%Y-%m-%d %H:%M:%S}", record["user"], f"{_outcome(record):8}")
+    row = escape("  ".join((*cells, record["folder"], record["line"])))
+    if record.get("approver"):
+        return f"{row}\n    by {escape(record['approver'])}"
+    return f"{row}\n    {escape(record['reason'])}" if record.get("reason") else row
+
+
+def _summarise(records: Iterable[Record], arguments: argparse.Namespace) -> None:
+    counts: Counter[str] = Counter()
+    latest: dict[str, Record] = {}
+    for record in records:
+        if _outcome(record) == "refused":
+            counts.update(record.get("refused", ()))
+            latest |= dict.fromkeys(record.get("refused", ()), record)
+    rows = _SUMMARY_ROWS if arguments.lines is None else arguments.lines
+    for name, count in counts.most_common(rows):
+        line = latest[name]["line"]
+        shell = Shell(process.environment(), latest[name]["folder"], arguments.policy)
+        advice = advise(name, line, shell.policy, partial(_judge, shell))
+        if arguments.json:
+            print(json.dumps({"command": name, "count": count, "line": line, **advice._asdict()}))
+            continue
+        print(f"{count:5}  {escape(name)}")
+        last = f"last: {line[:200]}" + ("..." if line[200:] else "")
+        for row in (last, advice.note, *(f"  {r}" for r in (advice.allow or "").splitlines())):
+            print(f"       {escape(row)}")
+
+
+def _judge(shell: Shell, line: str, policy: Policy) -> Verdict:
+    shell.policy = policy
+    return shell.check(line)
+
+
+def _time(text: str) -> datetime:
+    try:
+        if found := re.fullmatch(r"(\d+) ?([smhdw])(?: ago)?", text):
+            return datetime.now(UTC) - timedelta(**{_UNITS[found[2]]: int(found[1])})
+        return datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        message = f"{text!r} is not a time such as 2025-01-31, 2025-01-31T09:00, 30m, 2h or 7d"
+        raise argparse.ArgumentTypeError(message) from None
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
+    return int(text)
+
+
+def _note(text: str) -> None:
+    print(f"roshctl: {escape(text)}", file=sys.stderr, flush=True)

@@ -1,0 +1,124 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from rosh import audit
+from tests.conftest import BIN
+
+
+def row(line, **fields):
+    usual = {"format": 1, "time": "2025-01-31T09:00:00.000Z", "user": "ann", "folder": "/srv/app"}
+    return json.dumps(usual | {"line": line, "verdict": "allow", "approver": None} | fields) + "\n"
+
+
+@pytest.fixture
+def log(place):
+    path = Path(audit.log_file(place.env, locked=False))
+    path.parent.mkdir()
+    return path
+
+
+def lines(result):
+    return [json.loads(found)["line"] for found in result.stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ("", "abcd"),
+        ("--verdict ask", "bc"),
+        ("--verdict allow --verdict deny", "ad"),
+        ("--refused", "bd"),
+        ("--approved", "c"),
+        ("--user bob", "d"),
+        ("--folder /srv/app/", "abd"),
+        ("--grep b", "b"),
+        ("--since 2025-02-01", "d"),
+        ("--until 2025-01-31T10:00:01+01:00", "abc"),
+        ("--since 2h", ""),
+        ("--since 9999w", "abcd"),
+        ("-n 1 --verdict ask", "c"),
+        ("-n 0", ""),
+    ],
+)
+def test_filters_apply_across_the_rotated_files_oldest_first(place, log, options, wanted):
+    place.write(f"{log}.2", row("a"))
+    place.write(f"{log}.1", row("b", verdict="ask", folder="/srv/app/src"))
+    approved = row("c", verdict="ask", approver="ann", folder="/srv/apple")
+    place.write(log, approved + row("d", verdict="deny", user="bob", time="2025-02-03T00:00:00Z"))
+    assert "".join(lines(place.roshctl("log", "--json", *options.split()))) == wanted
+
+
+def test_a_record_is_shown_in_local_time_with_its_text_escaped(place, log):
+    place.write(log, row("rm \x1b[2J\n\udcff", verdict="ask", reason="no\u202e"))
+    assert place.roshctl("log", env={"TZ": "UTC-1"}).stdout == (
+        "2025-01-31 10:00:00  ann  refused   /srv/app  rm \\x1b[2J\\n\\xff\n    no\\u202e\n"
+    )
+
+
+def test_unreadable_records_are_skipped_each_with_a_note(place, log):
+    bad = ["{\n", "[]\n", row(1), row("x", time="noon"), row("x", format=2), row("x", refused=[1])]
+    log.write_bytes((row("a") + "".join(bad)).encode() + b"\xff\0\n" + row("b").encode() + b'{"fo')
+    result = place.roshctl("log", "--json")
+    assert (result.returncode, lines(result)) == (0, ["a", "b"])
+    notes = result.stderr.splitlines()
+    assert [note.split(":")[2] for note in notes] == list(map(str, [2, 3, 4, 5, 6, 7, 8, 10]))
+    assert "format 2" in notes[4]
+
+
+def test_a_missing_log_and_a_bad_option_are_explained(place):
+    assert "nothing has been logged" in place.roshctl("log").stderr
+    for options, words in [("--since=noon", "not a time"), ("--file=x", "x: no such file")]:
+        result = place.roshctl("log", options)
+        assert result.returncode == 2 and words in result.stderr
+
+
+def test_follow_goes_on_through_half_records_and_rotations(place, log):
+    place.write(log, row("a") + row("b")[:20])
+    argv = ["timeout", "60", BIN / "roshctl", "log", "--follow", "--json"]
+    with subprocess.Popen(argv, env=place.env, stdout=subprocess.PIPE, text=True) as follower:
+        try:
+            assert json.loads(follower.stdout.readline())["line"] == "a"
+            with log.open("a") as file:
+                file.write(row("b")[20:])
+            for line in "cd":
+                audit._rotate(str(log))
+                log.write_text(row(line))
+            assert [json.loads(follower.stdout.readline())["line"] for _ in "bcd"] == list("bcd")
+        finally:
+            follower.terminate()
+
+
+def test_the_summary_ranks_refused_commands(place):
+    for line in ("touch a", "git push", "ls; touch b; touch c", "ls", "echo > x"):
+        place.rosh("-c", line)
+    rows = map(json.loads, place.roshctl("log", "--summary", "--json").stdout.splitlines())
+    ranked = [(found["command"], found["count"]) for found in rows]
+    assert ranked == [("touch", 2), ("git push", 1), (">", 1)]
+
+
+@pytest.mark.parametrize("line", ["echo > x", "sed -i p a", "sudo ls"])
+def test_the_summary_offers_no_rule_that_would_not_work(place, line):
+    place.rosh("-c", line)
+    found = json.loads(place.roshctl("log", "--summary", "--json").stdout)
+    assert found["allow"] is None and found["note"].startswith("no rule allows")
+
+
+@pytest.mark.parametrize(
+    "line", ["touch a", "git -C . commit -qm x --allow-empty", "frob x", "cat .env"]
+)
+def test_the_rule_in_the_summary_makes_the_line_run(place, line):
+    place.git("init")
+    place.write("a")
+    place.write(".env")
+    place.write(place.top / "bin/frob", "#!/bin/sh").chmod(0o755)
+    place.write(place.home / ".gitconfig", "[user]\nname = Example\nemail = dev@example.test\n")
+    place.env["PATH"] += f":{place.top}/bin"
+    assert place.rosh("-c", line).returncode == 126
+    allow = json.loads(place.roshctl("log", "--summary", "--json").stdout)["allow"]
+    assert allow.splitlines()[-1] in place.roshctl("log", "--summary").stdout
+    place.write(place.config / "policy.toml", allow)
+    result = place.rosh("-c", line)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -10,7 +10,8 @@ import pytest
 ENTRY = tomllib.loads((Path(__file__).parents[2] / "policies/commands/git.toml").read_text())
 
 # Arguments that write, or that name something new, when git reads them in the wrong place.
-BAIT = ["--output=out", "-- --output=out", "-q --grep --output=out", "new", "a.b new", "-- list"]
+BAIT = ["--output=out", "-q --grep --output=out", "-- --output=out", "new", "a.b new", "-- list"]
+SAME_AS_LOG = ("git show", "git whatchanged", "git reflog show")
 LIFTED = {"apply": "fix.patch", "format-patch": "-1", "clean": "-f"}
 
 
@@ -57,13 +58,15 @@ def test_no_listed_option_turns_a_proved_line_into_a_write(place, repo):
     shell = place.shell()
     lines = []
     for entry in descendants(shell.policy.commands["git"]):
+        if entry.name in SAME_AS_LOG:
+            continue
         lifting = [name for name, slot in entry.options.items() if slot.lifts]
         for option in ("", *entry.options):
             if lifting:
                 rest = LIFTED.get(entry.name.split()[1], "")
                 lines += [f"{entry.name} {option} {lifting[0]} {rest}"]
             elif "--output" in entry.options and option:
-                lines += [f"{entry.name} {option} {bait}" for bait in (BAIT[0], BAIT[2])]
+                lines += [f"{entry.name} {option} {bait}" for bait in BAIT[:2]]
             else:
                 lines += [f"{entry.name} {option} {bait}" for bait in BAIT]
     proved = [line for line in lines if shell.check(line).basis == "proved"]

@@ -81,7 +81,6 @@ LAYOUTS = [
     "mkdir x; cd x; echo 'gitdir: nowhere' >.git",
     "mkdir x; cd x; echo junk >.git",
     "mkdir x; cd x; ln -s nowhere .git",
-    "mkdir x; cd x; mkfifo .git",
     "mkdir x; cd x; echo text >HEAD",
 ]
 
@@ -98,6 +97,13 @@ def test_the_repository_is_the_one_that_git_finds(place, repo, layout):
         assert [found.git_dir, found.common_dir] == folders.stdout.splitlines()
         top = place.run(*asked, "--show-toplevel", cwd=folder).stdout.strip()
         assert found.top == (top or found.git_dir)
+
+
+def test_a_fifo_named_dot_git_is_passed_over(repo):
+    # Older versions of git go on to the parent, and newer ones stop with an error.
+    (repo / "x").mkdir()
+    os.mkfifo(repo / "x/.git")
+    assert find(str(repo / "x")).top == str(repo)
 
 
 def test_a_folder_outside_any_repository_has_none(place):

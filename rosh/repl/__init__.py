@@ -2,8 +2,8 @@
 
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from types import FrameType
 
@@ -25,13 +25,12 @@ def main(shell: Shell) -> int:
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, _end)
     # Between the editor and a command, the terminal turns these keys into signals for rosh.
-    for number in (signal.SIGQUIT, signal.SIGTSTP):
-        signal.signal(number, lambda *_: None)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
+        signal.signal(number, _ignore)
     try:
         print(_GREETING, flush=True)
         read_promptrc(memory)
-        read = partial(plain.read, memory) if memory.dumb else Editor(memory).read
+        read = partial(_read_plainly, memory) if memory.dumb else Editor(memory).read
         while True:
             _turn(memory, read)
     except SystemExit as leaving:
@@ -45,6 +44,30 @@ def main(shell: Shell) -> int:
 
 def _end(number: int, frame: FrameType | None) -> None:
     sys.exit(128 + number)
+
+
+def _ignore(number: int, frame: FrameType | None) -> None:
+    """Unlike SIG_IGN, a handler is not inherited by the programs that rosh starts."""
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Ctrl-C raises KeyboardInterrupt once, so holding it down cannot break the recovery."""
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        signal.signal(signal.SIGINT, _ignore)
+        raise KeyboardInterrupt
+
+    try:
+        signal.signal(signal.SIGINT, interrupt)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, _ignore)
+
+
+def _read_plainly(memory: Memory) -> str:
+    with _interruptible():
+        return plain.read(memory)
 
 
 def _turn(memory: Memory, read: Callable[[], str]) -> None:
@@ -66,7 +89,8 @@ def _turn(memory: Memory, read: Callable[[], str]) -> None:
         return
     try:
         memory.history.add(text)
-        session.enter(memory, text)
+        with _interruptible():
+            session.enter(memory, text)
     except KeyboardInterrupt:
         print()
         memory.set_status(130)

@@ -14,6 +14,7 @@ from prompt_toolkit.document import Document
 
 from rosh.messages import escape
 from rosh.policy.entry import Entry
+from rosh.policy.model import PolicyError
 from rosh.process import UsageError
 from rosh.repl import git
 from rosh.repl.aliases import expand
@@ -82,7 +83,10 @@ def offers(text: str, memory: Memory) -> Offers:
     if not (word := _last_word(earlier)):
         return Offers(0)
     place = _Place(memory, earlier, word)
-    candidates = place.paths(root, meaning, stem) if root else place.words(stem)
+    try:
+        candidates = list(place.paths(root, meaning, stem) if root else place.words(stem))
+    except PolicyError:  # a command's file is read only now; Enter will report it
+        return Offers(0)
     return Offers(length, root, stem, tuple({offer.value: offer for offer in candidates}.values()))
 
 
@@ -135,7 +139,7 @@ class _Place:
 
     def _aliases(self) -> dict[str, str]:
         shell, aliases = self.probe.shell, self.memory.aliases
-        return {n: v for n, v in aliases.items() if preview(n, shell, aliases).kind != "refused"}
+        return {n: v for n, v in aliases.items() if preview(n, shell, aliases).kind == "allowed"}
 
     def _own_arguments(self, stem: str) -> list[Offer]:
         if self.name == "help":

@@ -7,13 +7,14 @@ start an editor or a shell.
 import asyncio
 import os
 import sys
+import textwrap
 from functools import lru_cache
 from itertools import islice
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.auto_suggest import AutoSuggest, Suggestion
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.cursor_shapes import ModalCursorShapeConfig
+from prompt_toolkit.cursor_shapes import ModalCursorShapeConfig, SimpleCursorShapeConfig
 from prompt_toolkit.document import Document
 from prompt_toolkit.enums import DEFAULT_BUFFER, EditingMode
 from prompt_toolkit.filters import Condition, has_focus, is_done
@@ -38,6 +39,7 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.widgets import SearchToolbar
 
 from rosh.messages import escape
+from rosh.policy.model import PolicyError
 from rosh.repl.completion import Completer
 from rosh.repl.heading import heading
 from rosh.repl.highlight import STYLE, Highlighter, Speller
@@ -86,8 +88,7 @@ class Editor(AutoSuggest):
         self.line.reset()
         self.app.layout.focus(self.line)
         self.app.editing_mode = EditingMode.VI if self.memory.vi else EditingMode.EMACS
-        if self.memory.vi:
-            self.app.cursor = ModalCursorShapeConfig()
+        self.app.cursor = ModalCursorShapeConfig() if self.memory.vi else SimpleCursorShapeConfig()
         try:
             return self.app.run(pre_run=self._start)
         finally:
@@ -122,13 +123,19 @@ class Editor(AutoSuggest):
     def _preview(self, text: str) -> Preview:
         try:
             return preview(text, self.memory.shell, self.memory.aliases)
+        except PolicyError as error:
+            return Preview("refused", f"refused: {error}")
         except Exception as error:  # a fault in judging half a line must not cost the line
             return Preview("refused", f"internal error: {error!r}")
 
     def _verdict(self) -> StyleAndTextTuples:
         shown = self.preview(self.line.text)
-        rows: StyleAndTextTuples = [(f"class:{shown.kind or 'hint'}", escape(shown.message))]
-        return [*rows, ("class:hint", f"\nhint: {escape(shown.hint)}")] if shown.hint else rows
+        fill = textwrap.TextWrapper(self.app.output.get_size().columns, break_on_hyphens=False).fill
+        hint = "\n" + fill(f"hint: {escape(shown.hint)}") if shown.hint else ""
+        return [
+            (f"class:{shown.kind or 'hint'}", fill(escape(shown.message))),
+            ("class:hint", hint),
+        ]
 
     def _cramped(self) -> bool:
         return fragment_list_width(self.heading) + _ROOM > self.app.output.get_size().columns

@@ -10,7 +10,7 @@ from rosh.line import Shell
 from rosh.messages import details, escape
 from rosh.policy.entry import Entry
 from rosh.repl.plan import OWN
-from rosh.repl.usable import Probe
+from rosh.repl.usable import LIMITED, Probe
 
 _KEYS = (
     "Tab completes, Ctrl-R searches the history, Right takes a suggestion, and Alt-Enter starts a "
@@ -20,16 +20,20 @@ _KEYS = (
 
 def overview(shell: Shell, piped: bool) -> list[str]:
     """In a pipe each program has its own row and summary, for `help | grep`."""
-    programs = Probe(shell).programs()
-    return [
-        *_wrap(f"The policy {shell.policy.name} lets these run, in forms that only read:", ""),
-        *(_table(programs) if piped else _wrap(" ".join(programs), "  ")),
-        "",
-        "The prompt's own commands:",
-        *_table(OWN),
-        "",
-        *_wrap(_KEYS, ""),
-    ]
+    programs = {name: text for name, text in Probe(shell).programs().items() if name not in OWN}
+    limited = {name: text for name, text in programs.items() if text.endswith(LIMITED)}
+    lists = {
+        f"The policy {shell.policy.name} lets these run, without the options that write:": {
+            name: text for name, text in programs.items() if name not in limited
+        },
+        "These run only in a few forms, such as --version; `help NAME` shows which:": limited,
+    }
+    rows = []
+    for title, names in lists.items():
+        if names:
+            body = _table(names, wrapped=False) if piped else _wrap(" ".join(names), "  ")
+            rows += [*_wrap(title, ""), *body, ""]
+    return [*rows, "The prompt's own commands:", *_table(OWN), "", *_wrap(_KEYS, "")]
 
 
 def describe(shell: Shell, words: list[str]) -> list[str]:
@@ -52,17 +56,22 @@ def describe(shell: Shell, words: list[str]) -> list[str]:
             f"{command} is allowed by a rule of the policy, which does not describe it", ""
         )
 
-    options = probe.options(command, entry)
+    # The options of `tar` are allowed once one such as -t has made it a reading form.
+    lift = next((name for name, slot in entry.options.items() if slot.lifts and not slot.roles), "")
+    options = probe.options(command, entry) | probe.options(f"{command} {lift}", entry)
     slots = dict.fromkeys(options.values())
     refused = {
-        ", ".join(slot.names): slot.refuse or "writes a file"
+        ", ".join(slot.names): (slot.refuse or "writes a file")
+        + (", given some values" if slot.when or slot.unless else "")
         for name, slot in entry.options.items()
         if name not in options and (slot.refuse or "OUTPUT" in slot.roles)
     }
     sections = {
         "Subcommands": _table(probe.subcommands(command, entry)),
         "Options": _table({", ".join(slot.names): slot.summary for slot in slots if slot.summary}),
-        "Also allowed": _wrap(" ".join(n for n, slot in options.items() if not slot.summary), "  "),
+        "Further options": _wrap(
+            " ".join(n for n, slot in options.items() if not slot.summary), "  "
+        ),
         "Refused": _table(refused),
         "Examples": [f"  {escape(line)}" for line in entry.allows if probe.allows(line)][:3],
     }
@@ -79,7 +88,7 @@ def explain(text: str, verdict: Verdict, shell: Shell) -> list[str]:
             rows += [escape(reason.message), *details(text, reason)]
             rows += [f"  decided by: {escape(reason.rule)}"] if reason.rule else []
     if verdict.syntax:
-        outlook = "Bash would not accept this text."
+        outlook = "No policy or approval can make this text run as it is written."
     elif verdict.verdict == "deny":
         outlook = f"The policy {shell.policy.name} denies this, so no approval can make it run."
     elif shell.policy.locked:
@@ -92,13 +101,21 @@ def explain(text: str, verdict: Verdict, shell: Shell) -> list[str]:
     return [*rows, *_wrap(outlook, "")]
 
 
-def _table(rows: Mapping[str, str]) -> list[str]:
+def _table(rows: Mapping[str, str], wrapped: bool = True) -> list[str]:
     width = min(24, max(map(len, rows), default=0))
-    return [escape(f"  {name:{width}}  {text}".rstrip()) for name, text in rows.items()]
+    flat = [f"  {name:{width}}  {text}".rstrip() for name, text in rows.items()]
+    if not wrapped:
+        return list(map(escape, flat))
+    return [row for text in flat for row in _wrap(text, "", " " * (width + 4))]
 
 
-def _wrap(text: str, indent: str) -> list[str]:
+def _wrap(text: str, indent: str, hanging: str = "") -> list[str]:
     width = min(100, shutil.get_terminal_size().columns - 1)
+    hanging = hanging[: width // 2] or indent
     return textwrap.wrap(
-        escape(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+        escape(text),
+        width,
+        initial_indent=indent,
+        subsequent_indent=hanging,
+        break_on_hyphens=False,
     )

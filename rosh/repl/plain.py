@@ -7,6 +7,8 @@ from rosh.repl.heading import heading
 from rosh.repl.memory import Memory
 from rosh.repl.preview import unfinished
 
+_CTRL_D = b"\x04"
+
 
 def read(memory: Memory) -> str:
     """One line or block. Raises KeyboardInterrupt for Ctrl-C, and EOFError for Ctrl-D."""
@@ -20,15 +22,18 @@ def read(memory: Memory) -> str:
 
 
 def _row(memory: Memory, prompt: str) -> str:
-    row, ending, rest = memory.ahead.partition(b"\n")
-    memory.ahead[:] = rest
-    print(prompt, os.fsdecode(bytes(row + ending)), sep="", end="", flush=True)
+    """Typed-ahead keys come first. The rest is read by the byte, to leave a command its input."""
+    row = bytes(memory.ahead[: memory.ahead.find(b"\n") + 1 or None])
+    del memory.ahead[: len(row)]
     try:
-        while not ending:
+        if row.startswith(_CTRL_D):
+            raise EOFError
+        print(prompt, os.fsdecode(row), sep="", end="", flush=True)
+        while not row.endswith(b"\n"):
             if not (more := os.read(sys.stdin.fileno(), 1)):
                 raise EOFError
-            row, ending = (row, bytearray(more)) if more == b"\n" else (row + more, ending)
+            row += more
     except (KeyboardInterrupt, EOFError):
         print(flush=True)
         raise
-    return os.fsdecode(bytes(row))
+    return os.fsdecode(row[:-1])

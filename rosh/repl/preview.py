@@ -15,7 +15,7 @@ _LONGEST = 20_000
 
 
 class Preview(NamedTuple):
-    kind: str = ""  # "allowed", "refused" or "unfinished"; empty for an empty line
+    kind: str = ""  # "allowed", "refused" or "unfinished"; empty for a quiet note
     message: str = ""
     hint: str | None = None
     marks: tuple[tuple[int, int], ...] = ()  # the refused parts, as they were typed
@@ -63,10 +63,15 @@ def preview(typed: str, shell: Shell, aliases: Mapping[str, str]) -> Preview:
     reasons = [reason for reason in verdict.reasons if reason.verdict != "allow"]
     if verdict.syntax == "incomplete":
         return Preview("unfinished", f"unfinished: {reasons[0].message}")
+    marks = tuple(line.typed(parts.offset + r.start, parts.offset + r.end) for r in reasons)
+    if _half_a_name(typed[marks[0][0] :], shell):
+        return Preview("", reasons[0].message, None, marks)
     lead = "needs approval" if verdict.verdict == "ask" and shell.ask else "refused"
-    return Preview(
-        "refused",
-        f"{'syntax error' if verdict.syntax else lead}: {reasons[0].message}",
-        reasons[0].hint,
-        tuple(line.typed(parts.offset + r.start, parts.offset + r.end) for r in reasons),
-    )
+    lead = "syntax error" if verdict.syntax else lead
+    return Preview("refused", f"{lead}: {reasons[0].message}", reasons[0].hint, marks)
+
+
+def _half_a_name(word: str, shell: Shell) -> bool:
+    """Every command is unknown until its last letter, which is no cause for alarm."""
+    names = {*shell.policy.commands, *OWN} if word.isalnum() else set()
+    return word not in names and any(name.startswith(word) for name in names)

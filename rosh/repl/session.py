@@ -25,8 +25,9 @@ def enter(memory: Memory, typed: str) -> None:
         text = expand(typed, memory.aliases).text
         _follow(memory, plan(text), typed.strip())
     except Misuse as error:
-        verdict = Verdict("deny", None, (Reason("deny", error.message, error.start, error.end),))
-        sys.stderr.write(refusal(text, verdict._replace(syntax="invalid"), ""))
+        reason = Reason("deny", error.message, error.start, error.end)
+        memory.refusal = text, Verdict("deny", None, (reason,), syntax="invalid")
+        sys.stderr.write(refusal(*memory.refusal, memory.shell.policy.name))
         memory.set_status(USAGE)
     except (PolicyError, UsageError) as error:
         say(f"nothing was run: {error}")

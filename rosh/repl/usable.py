@@ -7,6 +7,7 @@ from rosh.judge.disk import Disk
 from rosh.line import Shell
 from rosh.policy.entry import Entry, Slot
 
+LIMITED = " (only its reading forms)"
 # Stand-ins for an option's value. The others are paths, for which /dev/null is never a secret.
 _SAMPLES = {"TEXT": "1", "DIR": ".", "SED": "p", "AWK": "1", "BASH": "pwd", "SH": "pwd"}
 _SAMPLES |= {"VARIABLE": "x", "PLACEHOLDER": "{}", "COMMAND": "ls ';'", "OUTPUT": "out"}
@@ -31,12 +32,12 @@ class Probe:
             entry = policy.commands.get(name)
             present = (entry and entry.builtin) or shutil.which(name, path=path)
             if present and self.leads_somewhere(before + name, entry):
-                found[name] = entry.summary if entry else ""
+                found[name] = _summary(entry) if entry else ""
         return found
 
     def subcommands(self, command: str, entry: Entry, prefix: str = "") -> dict[str, str]:
         return {
-            name: subcommand.summary
+            name: _summary(subcommand)
             for name, subcommand in sorted(entry.subcommands.items())
             if name.startswith(prefix) and self.leads_somewhere(f"{command} {name}", subcommand)
         }
@@ -47,29 +48,36 @@ class Probe:
             for name, slot in entry.options.items()
             if name.startswith(prefix)
             and name != "-NUM"
-            and self.leads_somewhere(f"{command} {_with_values(name, slot)}", entry, lifted=False)
+            and self._takes(f"{command} {_with_values(name, slot)}", entry)
         }
 
-    def leads_somewhere(self, command: str, entry: Entry | None, lifted: bool = True) -> bool:
-        """Whether the command is allowed, as it is or with more words: `git stash` has `list`."""
-        return any(map(self.allows, self._forms(command, entry, lifted)))
+    def _takes(self, command: str, entry: Entry) -> bool:
+        """An option before a subcommand is tried with one, as in `git -C . log`."""
+        names = [name for name, inner in entry.subcommands.items() if not inner.refuse][:1]
+        return any(self.allows(f"{command} {name}") for name in ("", *names))
 
-    def _forms(self, command: str, entry: Entry | None, lifted: bool = True) -> Iterator[str]:
+    def leads_somewhere(self, command: str, entry: Entry | None) -> bool:
+        """Whether the command is allowed, as it is or with more words: `git stash` has `list`."""
+        return any(map(self.allows, self._forms(command, entry)))
+
+    def _forms(self, command: str, entry: Entry | None) -> Iterator[str]:
         yield command
         for rule in self.shell.policy.rules:
             if rule.verdict == "allow" and rule.pattern.startswith(command + " "):
                 yield rule.pattern.replace("*", "x")
         if not entry:
             return
-        if lifted:
-            for name, slot in entry.options.items():
-                if slot.lifts:
-                    yield f"{command} {_with_values(name, slot)}"
+        for name, slot in entry.options.items():
+            if slot.lifts:
+                yield f"{command} {_with_values(name, slot)}"
         if command == entry.name:
             yield from entry.allows
         for name, subcommand in entry.subcommands.items():
-            if not subcommand.refuse or subcommand.subcommands or lifted:
-                yield from self._forms(f"{command} {name}", subcommand)
+            yield from self._forms(f"{command} {name}", subcommand)
+
+
+def _summary(entry: Entry) -> str:
+    return entry.summary + (LIMITED if entry.refuse else "")
 
 
 def _with_values(name: str, slot: Slot) -> str:

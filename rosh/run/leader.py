@@ -8,7 +8,7 @@ import os
 import signal
 import time
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from rosh.run import keeper
 from rosh.run.launch import Launch, shell_status
@@ -22,6 +22,11 @@ FAILED = b"failed: "
 _KEYS = (signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _HELD = (*_KEYS, signal.SIGHUP, signal.SIGTERM, signal.SIGWINCH, signal.SIGCHLD)
 _KILLINGS = 100
+
+
+class Member(NamedTuple):
+    group: int
+    stoppable: bool  # it is not stopped yet, and does not ignore Ctrl-Z
 
 
 def lead(launch: Launch, channel: int, stdin: int) -> NoReturn:
@@ -74,16 +79,18 @@ def _kill_all() -> None:
         time.sleep(0.005)
 
 
-def members(leader: int) -> list[tuple[str, int]]:
-    """The state and group of each living process in a leader's session, apart from itself."""
+def members(leader: int) -> list[Member]:
+    """The living processes in a leader's session, apart from itself. See proc_pid_stat(5)."""
     found = []
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, IndexError):
             if pid != leader and os.getsid(pid) == leader:
                 with open(f"/proc/{pid}/stat", "rb") as file:
-                    state, _, group = file.read().rpartition(b")")[2].split()[:3]
+                    fields = file.read().rpartition(b")")[2].split()
+                state, group, ignored = fields[0], fields[2], int(fields[30])
+                ignores = ignored >> (signal.SIGTSTP - 1) & 1
                 if state not in b"ZX":
-                    found.append((state.decode(), int(group)))
+                    found.append(Member(int(group), state not in b"Tt" and not ignores))
     return found
 
 
@@ -92,7 +99,7 @@ def send(leader: int, number: int, spare: int = 0) -> bool:
 
     There can be several: `timeout` makes one of its own, which the terminal's keys do not reach.
     """
-    groups = {group for _, group in members(leader)} - {spare, leader}
+    groups = {member.group for member in members(leader)} - {spare, leader}
     for group in groups:
         with suppress(OSError):
             os.killpg(group, number)

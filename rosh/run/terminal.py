@@ -17,6 +17,7 @@ from typing import Any, cast
 import pexpect
 
 from rosh.run import leader, terminal_input
+from rosh.run.keeper import ENDINGS
 from rosh.run.launch import Launch, find_bash
 from rosh.run.permit import Call, Permit, Result, RunError
 from rosh.run.terminal_screen import Screen
@@ -33,8 +34,7 @@ def run(permit: Permit, call: Call) -> Result:
     """Run one line for `--pty`. Raises RunError if nothing was run."""
     if not sys.stdout:
         raise RunError("nothing was run: a terminal's output needs standard output to be open")
-    endings = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-    heeded = [number for number in endings if signal.getsignal(number) != signal.SIG_IGN]
+    heeded = [number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
     try:
         with _handling(dict.fromkeys(heeded, _end)), _keyboard() as keyboard:
             job = Job(permit, call, keyboard, 0 if _holds_data(0) else None)
@@ -61,6 +61,16 @@ def _handling(handlers: Mapping[int, Callable[[int, FrameType | None], object]])
     finally:
         for number, handler in saved.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A handler that raised in mid-fork would leave two roshes, and in mid-cleanup a process."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _holds_data(descriptor: int) -> bool:
@@ -105,7 +115,7 @@ class Job:
         self._keyboard = keyboard
         self._started = False
         self._keys = bytearray()  # typed, and not yet passed on
-        with ExitStack() as stack:
+        with _undisturbed(), ExitStack() as stack:
             self._launch = Launch(permit, call)
             stack.callback(self._launch.close)
             # Where the caller ignores SIGCHLD, the kernel would discard the leader's status.
@@ -151,7 +161,8 @@ class Job:
 
     def end(self) -> None:
         """Kill whatever is left of the line, and give up its terminal."""
-        self._cleanup.close()
+        with _undisturbed():
+            self._cleanup.close()
 
     def _dismiss_leader(self) -> None:
         self._channel.close()
@@ -164,6 +175,8 @@ class Job:
         if self._started:
             _show(self.screen.redo())
             leader.send(self._leader, signal.SIGCONT)
+            # A secure less ignores Ctrl-Z, so it does not know that it must draw itself again.
+            leader.send(self._leader, signal.SIGWINCH)
         else:
             terminal_input.type_quietly(self._keys, self._master, self._terminal)
             self._channel.send(b".")
@@ -175,27 +188,26 @@ class Job:
             if report == leader.STARTED:
                 self._started = True
             elif report == leader.STOPPED:
-                self._settle("Tt", signal.SIGSTOP)
+                self._settle(lambda member: member.stoppable, signal.SIGSTOP)
                 return None
             elif report.isdigit():
-                self.stragglers = self._settle("", signal.SIGKILL)
+                self.stragglers = self._settle(lambda member: True, signal.SIGKILL)
                 return int(report)
             elif report:
                 raise RunError(os.fsdecode(report.removeprefix(leader.FAILED)))
             else:
                 raise OSError("the process that leads the line's terminal has died")
 
-    def _settle(self, states: str, insist: int) -> bool:
-        """Wait for the line to follow bash into one of `states`. True if it had to be forced."""
+    def _settle(self, busy: Callable[[leader.Member], bool], insist: int) -> bool:
+        """Give the line's processes a moment to follow bash, then signal any that are left."""
         deadline = time.monotonic() + _GRACE
-        while late := any(state not in states for state, _ in leader.members(self._leader)):
-            if time.monotonic() > deadline:
-                leader.send(self._leader, insist)
-                break
+        while any(map(busy, leader.members(self._leader))) and time.monotonic() < deadline:
             select.select([self._master], [], [], _TICK)
             self._drain(deadline)
-        self._drain(time.monotonic() + _GRACE if late else float("inf"))
-        return late
+        left = leader.send(self._leader, insist)
+        # What is left may be an approved sudo, which prints on whatever it is sent.
+        self._drain(time.monotonic() + _GRACE if left else float("inf"))
+        return left
 
     def _relay(self, timeout: float | None, typing: bool) -> bool:
         """Pass on what is ready, and say whether the leader has a report."""
@@ -213,9 +225,13 @@ class Job:
         return self._channel.fileno() in readable
 
     def _read_keys(self) -> bytes:
-        with suppress(OSError):
+        try:
             if keys := os.read(self._keyboard or 0, _CHUNK):
                 return keys
+        except BlockingIOError:
+            return b""
+        except OSError:
+            pass  # a terminal that has hung up gives an error, or the end of the file
         raise SystemExit(128 + signal.SIGHUP)
 
     def _pass_keys(self) -> None:

@@ -1,5 +1,7 @@
 """The line while it is typed."""
 
+import time
+
 import pytest
 
 UP, LEFT, RIGHT, ESCAPE = "\x1b[A", "\x1b[D", "\x1b[C", "\x1b"
@@ -42,6 +44,14 @@ def test_the_refused_part_is_marked_and_explained_before_enter(prompt):
     assert prompt.below.startswith("refused: `sed -i`")
     cells = prompt.cells(prompt.current, prompt.display.cursor.y)
     assert "".join(cell.data for cell in cells if cell.underscore) == "-i"
+
+
+def test_half_a_name_is_no_cause_for_alarm(prompt):
+    prompt.send("whoa")
+    prompt.wait_until(lambda: "`whoa`" in prompt.below)
+    assert "refused" not in prompt.text
+    prompt.send(" ")
+    prompt.wait_until(lambda: prompt.below.startswith("refused: `whoa`"))
 
 
 def test_a_refusal_inside_an_alias_marks_its_name(prompt):
@@ -121,6 +131,15 @@ def test_ctrl_c_drops_the_line(prompt):
     prompt.press("echo 'open\r\x03")
     assert prompt.current.endswith("[130] $")
     assert prompt.run("echo $?") == ["130"]
+
+
+def test_holding_ctrl_c_down_does_not_end_rosh(prompt):
+    for number in range(300):
+        prompt.send("\x03" if number % 10 else "pwd\r")
+        prompt.wait_until(lambda end=time.monotonic() + 0.005: time.monotonic() > end)
+    prompt.send("\x15echo $((6 * 7))\r")
+    prompt.wait_for_row("42")
+    assert b"error" not in prompt.output.lower()
 
 
 def test_keys_typed_during_a_command_are_not_lost(prompt):

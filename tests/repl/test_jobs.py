@@ -118,7 +118,7 @@ def test_the_pager_cannot_run_or_save_even_without_a_sandbox(
         prompt.send("R")
         prompt.wait_until(lambda: "Command not available" not in prompt.text)
     prompt.send("s")
-    prompt.wait_until(lambda: "available" in prompt.current or "log file:" in prompt.current)
+    prompt.wait_until(lambda: "RETURN" in prompt.current or "log file:" in prompt.current)
     prompt.press("escaped\r\rq" if "log file:" in prompt.current else "\rq")
     assert place.snapshot() == before
 
@@ -138,10 +138,13 @@ def test_more_cannot_start_a_shell_or_an_editor(long_file, confined, start, plac
     assert b"ESCAPED" not in prompt.output
 
 
-def test_top_runs_and_quits(confined, prompt, need):
+def test_top_runs_and_cannot_save_its_settings(confined, prompt, place, need):
     need(shutil.which("top"), "top")
     prompt.enter("top")
     prompt.wait_for("load average")
+    prompt.send("W")
+    prompt.wait_for("Failed")
+    assert not list(place.top.rglob("*toprc"))
     prompt.press("q")
     assert prompt.run("echo $?") == ["0"]
 
@@ -205,6 +208,24 @@ def test_stopped_jobs_end_with_rosh(prompt, place, ending):
     while processes(place.project) or prompt.child.isalive():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_a_hang_up_ends_a_running_command(prompt, place):
+    prompt.enter("nohup sleep 600 >/dev/null")
+    pid_of(prompt, place, "sleep")
+    prompt.child.ptyproc.fileobj.close()
+    assert prompt.child.wait() == 129
+    assert processes(place.project) == {}
+
+
+def test_a_stopped_line_gives_its_status_but_not_its_folder(prompt):
+    prompt.enter("cd src; echo asking; read -r x; stty size; false")
+    prompt.wait_for_row("asking")
+    prompt.press("\x1a")
+    prompt.resize(25, 90)
+    prompt.send("fg\r\r")
+    prompt.wait_for_row("25 90")
+    prompt.wait_until(lambda: prompt.current == "~/project readonly [1] $")
 
 
 def test_a_background_command_ends_with_its_line_and_rosh_says_so(prompt, place):

@@ -1,0 +1,203 @@
+"""`roshctl doctor`: what is enforced here, and how to fix what is not."""
+
+import argparse
+import json
+import os
+import shlex
+import stat
+import subprocess
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from rosh import audit, process
+from rosh.judge.environment import cleaned, find_workspace
+from rosh.messages import escape
+from rosh.policy import layers, load
+from rosh.policy.model import Policy, PolicyError
+from rosh.run import landlock, overlay, probe, sandbox
+from rosh.run.launch import find_bash
+from rosh.run.permit import RunError
+
+# Each fix follows a part of the obstacle's text. The first that fits is given.
+_KERNEL_FIXES = {
+    "has no Landlock": "use Linux 5.13 or later, built with CONFIG_SECURITY_LANDLOCK; in a "
+    "container, also allow the landlock_* system calls",
+    "switched off": "add `landlock` to the kernel's `lsm=` boot parameter, and restart",
+    "Landlock is blocked": "allow the landlock_* system calls in the container's or the service's "
+    "seccomp profile",
+    "seccomp": "use a kernel built with CONFIG_SECCOMP_FILTER, and let rosh install a filter",
+    "": "run rosh on Linux, on x86_64 or aarch64, with a 64-bit Python",
+}
+_NEW_BUBBLEWRAP = "install bubblewrap 0.11 or later, from your distribution or from conda-forge"
+_OVERLAY_FIXES = {
+    "is blocked": "let bwrap use user namespaces: an AppArmor profile with `userns,` on Ubuntu, "
+    "`sysctl user.max_user_namespaces` above 0, or a container that allows them",
+    "": _NEW_BUBBLEWRAP,
+}
+
+
+class Finding(NamedTuple):
+    check: str
+    level: str  # "ok", "note", "warn", or "fail" if the guarantee does not hold or no line can run
+    detail: str
+    fix: str | None = None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    parser.add_argument("--policy", metavar="NAME|FILE", help="the policy to examine")
+    parser.epilog = "The status is 0 if lines run and the kernel confines them, and otherwise 1."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    attempts = probe.attempt_all()
+    findings = [*_kernel(attempts), _bash(), *_setting(arguments.policy, process.environment())]
+    failed = list(dict.fromkeys(finding.check for finding in findings if finding.level == "fail"))
+    if arguments.json:
+        report = {
+            "holds": not failed,
+            "landlock_abi": None if sandbox.obstacle() else landlock.abi(),
+            "probes": [attempt._asdict() for attempt in attempts],
+            "findings": [finding._asdict() for finding in findings],
+        }
+        print(json.dumps(report, indent=2))
+    else:
+        _show(findings, failed)
+    return 1 if failed else 0
+
+
+def _show(findings: list[Finding], failed: list[str]) -> None:
+    width = max(len(finding.check) for finding in findings)
+    for check, level, detail, fix in findings:
+        rows = [*detail.split("\n"), *([f"fix: {fix}"] if fix else [])]
+        for number, row in enumerate(rows):
+            lead = "" if number else f"{level:4}  {check}"
+            print(f"{lead:{width + 8}}{escape(row)}")
+    if failed:
+        print(f"\nThe guarantee is not established here. Fix: {', '.join(failed)}.")
+    else:
+        print("\nThe guarantee holds: the kernel stops a confined line from changing anything.")
+
+
+def _fix(fixes: Mapping[str, str], obstacle: str) -> str:
+    return next(fix for part, fix in fixes.items() if part in obstacle)
+
+
+def _kernel(attempts: list[probe.Attempt]) -> Iterator[Finding]:
+    if obstacle := sandbox.obstacle():
+        detail = f"there is no sandbox, since {obstacle}\nonly the verdict stands behind a line"
+        yield Finding("kernel", "fail", detail, _fix(_KERNEL_FIXES, obstacle))
+        return
+    level = landlock.abi()
+    detail = f"Linux {os.uname().release}, Landlock ABI {level}, seccomp"
+    if level < landlock.SCOPE_ABI:
+        detail += "\nbefore ABI 6, a line can signal its caller's process group"
+        fix = "use Linux 6.12 or later, or start rosh in a process group of its own"
+        yield Finding("kernel", "warn", detail, fix)
+    else:
+        yield Finding("kernel", "ok", detail)
+    yield from map(_attempted, attempts)
+
+
+def _attempted(attempt: probe.Attempt) -> Finding:
+    name, action = attempt.name, attempt.action
+    if attempt.error or not attempt.unconfined:
+        why = attempt.error or f"even an unconfined line cannot {action}"
+        fix = "the probes need bash, chmod, /proc, a writable TMPDIR and a loopback that is up"
+        return Finding(name, "fail", f"nothing is shown: {why}", fix)
+    detail = f"a confined line {'can' if attempt.confined else 'cannot'} {action}"
+    if attempt.confined == attempt.harmful:
+        fix = "do not rely on rosh here; report this output, with `uname -a`, to its maintainers"
+        return Finding(name, "fail", detail, fix)
+    return Finding(name, "ok", detail + ("; an unconfined one can" if attempt.harmful else ""))
+
+
+def _bash() -> Finding:
+    try:
+        path = find_bash()
+        command = [path, "--norc", "-c", 'echo "$BASH_VERSION"']
+        version = subprocess.check_output(command, env={}, stdin=subprocess.DEVNULL, text=True)
+    except (RunError, OSError, subprocess.CalledProcessError) as error:
+        return Finding("bash", "fail", str(error), "install bash as /bin/bash")
+    return Finding("bash", "ok", f"{path}, version {version.strip()}")
+
+
+def _setting(choice: str | None, inherited: Mapping[str, str]) -> Iterator[Finding]:
+    """What depends on the account, its environment and the folder."""
+    folder = process.folder()
+    workspace = find_workspace(folder, inherited.get("HOME"))
+    path = inherited.get("PATH", "")
+    try:
+        policy = load(choice, inherited, workspace or folder)
+    except PolicyError as error:
+        detail, _, hint = str(error).partition("\n  hint: ")
+        yield Finding("policy", "fail", f"{detail}\nno line runs", hint or "correct what it names")
+    else:
+        path = cleaned(inherited, policy, workspace)["PATH"]
+        yield from _policy(policy, inherited)
+        yield from _audit(policy, inherited)
+    if obstacle := overlay.obstacle(path, workspace):
+        detail = f"{obstacle}\nonly the builds and tests of the `dev` policy need it"
+        yield Finding("overlay", "warn", detail, _fix(_OVERLAY_FIXES, obstacle))
+    else:
+        yield Finding("overlay", "ok", "bubblewrap can throw a build's writes away")
+    yield from _clients(inherited)
+
+
+def _policy(policy: Policy, environment: Mapping[str, str]) -> Iterator[Finding]:
+    title = f"{policy.name}{', locked' if policy.locked else ''}, from:"
+    yield Finding("policy", "ok", "\n".join((title, *policy.files)))
+    if policy.sandbox == "off":
+        by_variable = not policy.locked and environment.get("ROSH_SANDBOX")
+        fix = "unset ROSH_SANDBOX" if by_variable else 'take `sandbox = "off"` out of the policy'
+        yield Finding("sandbox", "fail", "it is switched off, so no line is confined", fix)
+    for rule in policy.rules:
+        if rule.verdict == "allow" and not rule.confine:
+            detail = f"`{rule.pattern}` runs outside the sandbox"
+            fix = f"unless that is meant, take `confine = false` out of {rule.source}"
+            yield Finding("rule", "warn", detail, fix)
+    if policy.locked and not os.path.isdir(layers.system_cache().folder):
+        detail = "every line parses the locked policy again"
+        yield Finding("cache", "warn", detail, "as root, run: roshctl policy cache")
+
+
+def _audit(policy: Policy, environment: Mapping[str, str]) -> Iterator[Finding]:
+    if policy.audit == "off":
+        yield Finding("audit", "note", "the policy switches the log off")
+        return
+    level = "fail" if policy.audit == "required" else "warn"
+    result = "; the policy requires it, so no line runs" if level == "fail" else ""
+    path = audit.log_file(environment, policy.locked)
+    if blocker := _blocker(path):
+        fix = f"make {shlex.quote(blocker)} a plain {'file' if blocker == path else 'folder'}"
+        detail = f"{path} cannot be written{result}"
+        yield Finding("audit", level, detail, f"{fix} that this account can write")
+    else:
+        yield Finding("audit", "ok", f"{path} can be written")
+    if policy.syslog and os.access(audit.SYSLOG, os.W_OK):
+        yield Finding("syslog", "ok", f"records also go to {audit.SYSLOG}")
+    elif policy.syslog:
+        detail = f"{audit.SYSLOG} cannot be written{result}"
+        yield Finding("syslog", level, detail, "start journald or a syslog daemon")
+
+
+def _blocker(log: str) -> str | None:
+    """The file or folder that keeps the log from being written. Nothing is added to the log."""
+    if os.path.lexists(log):
+        usable = stat.S_ISREG(os.lstat(log).st_mode) and os.access(log, os.R_OK | os.W_OK)
+        return None if usable else log
+    folder = log
+    for _ in range(4):  # rosh makes three folders at most, and never the home
+        if os.path.lexists(folder := os.path.dirname(folder)):
+            break
+    return None if os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK) else folder
+
+
+def _clients(environment: Mapping[str, str]) -> Iterator[Finding]:
+    from rosh import clients
+
+    for client, is_set_up, detail in clients.status(environment):
+        if is_set_up:
+            yield Finding(client, "ok", detail)
+        else:
+            yield Finding(client, "note", detail, f"if you use it, run: roshctl setup {client}")

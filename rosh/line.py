@@ -70,6 +70,10 @@ class Shell:
         """Run a line if it may be run, and otherwise say on standard error why not."""
         context, disk = self._context(), Disk()
         verdict = judge(text, self.policy, context, disk)
+        if verdict.needs and verdict.needs.hosts:
+            from rosh.hosts import pinned
+
+            verdict = pinned(verdict, verdict.needs, self.policy)
         approver = None
         if verdict.verdict == "ask":
             from rosh.review import Question, put
@@ -112,6 +116,7 @@ class Shell:
             state.variables if state else {},
             state.arrays if state else (),
             state.stack if state else (),
+            "" if self.policy.locked else self.inherited.get("PATH", ""),
         )
 
     def _no_overlay(self) -> str | None:

@@ -31,10 +31,10 @@ def allowed(verdict: Verdict, policy: Policy, context: Context, disk: Disk) -> P
     needs = verdict.needs
     if verdict.verdict != "allow" or needs is None:
         raise ValueError("only an allowing verdict can become a permit")
-    if "unconfined" in needs.opens:
-        return Permit(needs.text, context.environment, confined=False)
-
     environment = {**context.environment, **needs.environment}
+    if "unconfined" in needs.opens:
+        return Permit(needs.text, environment, confined=False)
+
     confined = context.no_sandbox is None
     hidden = _hidden(needs, policy, context, disk) if confined else set()
     index = None
@@ -47,9 +47,23 @@ def allowed(verdict: Verdict, policy: Policy, context: Context, disk: Disk) -> P
             if not needs.exposed:
                 # `git diff` dies on a tracked file that it cannot read.
                 hidden -= repository.tracked(found, hidden)
-    return Permit(
-        needs.text, environment, confined, frozenset(hidden), needs.opens, context.workspace, index
+    layers: tuple[str, ...] = ()
+    if "overlay" in needs.opens:
+        environment["PATH"] = context.callers_path or environment["PATH"]
+        layers = _layers(policy, environment)
+    restrictions = frozenset(hidden), needs.opens, context.workspace, index, layers
+    return Permit(needs.text, environment, confined, *restrictions)
+
+
+def _layers(policy: Policy, environment: Mapping[str, str]) -> tuple[str, ...]:
+    """The tools' caches. Each is written as a path, or as `$NAME` where a variable moves it."""
+    paths = (
+        environment.get(layer[1:], "")
+        if layer.startswith("$") and "/" not in layer
+        else expand_home(layer, environment.get("HOME"))
+        for layer in policy.layers
     )
+    return tuple(path for path in paths if path.startswith("/"))
 
 
 def _hidden(needs: Needs, policy: Policy, context: Context, disk: Disk) -> set[str]:

@@ -15,10 +15,14 @@ class UsageError(Exception):
 
 
 def environment() -> dict[str, str]:
-    """The caller's environment. In the C locale Python has added an LC_CTYPE of its own."""
+    """The caller's environment. In the C locale Python puts in an LC_CTYPE of its own."""
     inherited = dict(os.environ)
-    if inherited.get("LC_CTYPE") == "C.UTF-8" and sys.flags.utf8_mode:
+    if "LC_CTYPE" in inherited and os.access("/proc/self/environ", os.R_OK):
+        with open("/proc/self/environ", "rb") as file:
+            _, found, rest = (b"\0" + file.read()).partition(b"\0LC_CTYPE=")
         del inherited["LC_CTYPE"]
+        if found:
+            inherited["LC_CTYPE"] = os.fsdecode(rest.partition(b"\0")[0])
     return inherited
 
 

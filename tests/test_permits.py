@@ -29,12 +29,14 @@ def repository(place):
         "git status; cat $(echo .env)",
         "git status; diff -rN . /usr/share/nonesuch",
         "git diff --no-index deep /usr/share/nonesuch",
+        "cd ~; git diff .aws/.. ../data_home",
+        "cd ..; git diff project data_home",
         "ls $(echo '-l') $(cat $(echo .env))",
         "sh -c 'grep -r KEY . ~'",
     ],
 )
 def test_a_secret_that_the_judge_cannot_see_coming_is_hidden_by_the_kernel(repository, line):
-    result = repository.rosh("-c", line)
+    result = repository.rosh("-c", line, errors="replace")
     assert result.returncode != 126
     assert "hidden-value" not in result.stdout + result.stderr
 

@@ -1,7 +1,7 @@
 """Text, a policy and a place in, a verdict out. The judge reads the disk and changes nothing."""
 
 from rosh.judge import flow, inner, redirects, variables
-from rosh.judge.account import Account, Context, LimitError
+from rosh.judge.account import Account, Context, LimitError, cite
 from rosh.judge.disk import Disk
 from rosh.judge.expansion import Argument
 from rosh.judge.scope import DEFAULT_IFS, OPAQUE, UNKNOWN, Scope, numbered
@@ -38,6 +38,9 @@ def judge(text: str, policy: Policy, context: Context, disk: Disk) -> Verdict:
     account.source, account.outer = text, None
     if account.reopened:
         redirects.check_reopened(account)
+    if "overlay" in account.opens:
+        # The line runs any code anyway, so passing it a variable adds nothing.
+        account.reasons = [r for r in account.reasons if r.rule != variables.NOT_EXPORTABLE]
     if strictest(account.reasons) == "allow":
         _check_backing(account, line)
     return _verdict(account)
@@ -54,12 +57,15 @@ def _check_backing(account: Account, line: Argument) -> None:
     """Refuse an allowed line that counts on a protection which it would not have."""
     context, opens = account.context, account.opens
     if "overlay" in opens:
-        account.confine("it runs the project's code, in a layer that is thrown away", line)
-        account.unseen = account.exposed = True
+        account.lose_sight("it runs the project's code, in a layer that is thrown away", line)
         if obstacle := context.no_overlay():
             message = f"this runs the project's code, which needs a throwaway layer, but {obstacle}"
             account.refuse(message, line, "`roshctl doctor` gives the fix")
             return
+    bounds = [rule for rule in account.policy.outside_workspace if rule.verdict != "allow"]
+    if bounds and account.unseen:
+        account.refuse("the line may read outside the workspace", line, rule=cite(bounds[0]))
+        return
     doubts = list(dict.fromkeys(account.reasons))
     if opened := sorted(opens.intersection(_OPENED)):
         need = f"a line that runs with {_OPENED[opened[0]]} must be proved as a whole"
@@ -102,8 +108,9 @@ def _verdict(account: Account) -> Verdict:
         searched=frozenset({start, *account.listed} if account.unseen else ()),
         secrets=frozenset(account.found),
         exposed=account.exposed,
-        credentials=frozenset(account.credentials),
+        credentials=frozenset(() if reasons else account.credentials),
         repositories=frozenset(account.repositories.values()),
+        hosts=tuple(account.hosts.values()),
         opens=frozenset(account.opens),
         environment=account.environment,
     )

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 from rosh.judge.disk import Disk
 from rosh.judge.scope import Outcome, Scope
 from rosh.judge.secrets import Secrets
-from rosh.judge.verdict import Reason, Step
+from rosh.judge.verdict import Host, Reason, Step
+from rosh.policy.entry import Entry
 from rosh.policy.model import Policy, Rule
 from rosh.syntax.nodes import Command, Function, Script
 
@@ -27,6 +28,7 @@ class Context(NamedTuple):
     variables: Mapping[str, str]
     arrays: Collection[str]
     stack: tuple[str, ...]
+    callers_path: str = ""  # PATH with the workspace's folders still in it
 
 
 class Spanned(Protocol):
@@ -65,6 +67,7 @@ class Account:
         self.listed: set[str] = set()  # folders whose names may become arguments
         self.unseen = False  # it may open files that the judge cannot name
         self.exposed = False  # a program other than git may come upon a secret
+        self.hosts: dict[tuple[str, int], Host] = {}
         self.insertions: dict[int, set[str]] = {}
 
         # Descriptors: what each was pointed at, and where one is opened again for writing.
@@ -127,5 +130,7 @@ def quoted(text: str) -> str:
     return f"`{text}`" if len(text) <= 60 else f"`{text[:57]}...`"
 
 
-def cite(rule: Rule) -> str:
+def cite(rule: Rule | Entry) -> str:
+    if isinstance(rule, Entry):
+        return f"{rule.name} in {rule.source}"
     return f'"{rule.pattern}" = {rule.verdict} in {rule.source}'

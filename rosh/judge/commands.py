@@ -28,7 +28,7 @@ def check(account: Account, scope: Scope, words: list[Argument]) -> Outcome:
 
     use = roles.Use(account, scope, words, check)
     if name and not readings and not rule:
-        hint = "`roshctl policy show --commands` lists what can run"
+        hint = "an allow rule in the policy can add it: `roshctl policy allow --help`"
         account.refuse(f"{quoted(name)} is not on the allowlist", words[0], hint)
     elif readings and _described(account, words[0], readings, vouched):
         use.check(readings)
@@ -38,6 +38,8 @@ def check(account: Account, scope: Scope, words: list[Argument]) -> Outcome:
             account.lose_sight(f"only a rule vouches for {quoted(name)}", words[0])
     if rule and vouched and not rule.confine:
         account.opens.add("unconfined")
+    elif readings and "overlay" in readings[-1].entry.opens:
+        _into_overlay(account, readings, first_reason)
     outcome = use.outcome or (scope, scope)
     if readings and readings[0].entry.effect not in ("", "git"):
         outcome = builtins.apply(account, use, readings[0])
@@ -49,7 +51,7 @@ def check(account: Account, scope: Scope, words: list[Argument]) -> Outcome:
         entry,
         (*[slot for reading in readings for _, slot, _ in reading.given], *use.refusing),
         strictest(account.reasons[first_reason:]),
-        cite(rule) if rule else entry and f"{entry.name} in {entry.source}",
+        cite(rule) if rule else entry and cite(entry),
         at.start,
         at.end,
     )
@@ -70,6 +72,8 @@ def _program(account: Account, word: Argument) -> tuple[str, Entry | None]:
     folder, slash, name = text.rpartition("/")
     entry = account.policy.commands.get(name)
     if not slash:
+        if entry and entry.local and _supplied_locally(account, name):
+            account.opens.add("overlay")
         return name, entry
     trusted = (*account.context.environment["PATH"].split(":"), *SYSTEM_PATH)
     if entry and not entry.effect.startswith(("cd", "pushd", "popd")) and folder in trusted:
@@ -78,6 +82,23 @@ def _program(account: Account, word: Argument) -> tuple[str, Entry | None]:
         account.opens.add("overlay")
         return name, entry
     return text, None
+
+
+def _supplied_locally(account: Account, name: str) -> bool:
+    """Whether a folder that was taken out of PATH, such as a virtual environment's, has it."""
+    context = account.context
+    removed = set(context.callers_path.split(":")) - set(context.environment["PATH"].split(":"))
+    return any(os.access(os.path.join(context.folder, f, name), os.X_OK) for f in removed)
+
+
+def _into_overlay(account: Account, readings: list[Reading], first: int) -> None:
+    """What the entry itself refuses may run after all, where its writes are thrown away."""
+    own = {cite(reading.entry) for reading in readings}
+    kept = [r for r in account.reasons[first:] if r.verdict != "ask" or r.rule not in own]
+    if len(kept) < len(account.reasons) - first:
+        account.reasons[first:] = kept
+        account.opens.add("overlay")
+        account.environment.update(readings[-1].entry.environment)
 
 
 def _read(entry: Entry, arguments: list[Argument]) -> list[Reading]:
@@ -121,7 +142,7 @@ def _described(account: Account, word: Argument, readings: list[Reading], vouche
     lifted = any(slot.lifts for _, slot, _ in last.given)
     if not unknown and (lifted or not entry.refuse):
         return True
-    rule = f"{entry.name} in {entry.source}"
+    rule = cite(entry)
     if entry.verdict == "deny" or (not vouched and not unknown):
         if len(readings) > 1 and (chosen := readings[-2].subcommand):
             word = word._replace(end=chosen.end)
@@ -130,6 +151,7 @@ def _described(account: Account, word: Argument, readings: list[Reading], vouche
         message = f"{account.quote(unknown)} computes the subcommand of `{entry.name}`"
         account.refuse(message, unknown, "write the subcommand out", rule)
     elif unknown and not vouched:
-        message = f"{quoted(f'{entry.name} {unknown.text}')} is not on the allowlist"
+        flags = [flag.text for flag, slot, _ in last.given if "SUBCOMMAND" in slot.roles]
+        message = f"{quoted(' '.join([entry.name, *flags, unknown.text]))} is not on the allowlist"
         account.refuse(message, unknown, entry.hint, rule)
     return False

@@ -1,10 +1,12 @@
 """The judge's view of the file system. One Disk remembers its answers, so it lasts one line."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from rosh.judge.scope import UNKNOWN
 
+_T = TypeVar("_T")
 _MOST_LINKS = 40  # the kernel's own limit
 # Links in /proc lead to another place for each process. These few lead to nothing of note.
 _PROC_LINKS = ("/proc/self", "/proc/thread-self", "/proc/mounts", "/proc/net")
@@ -14,9 +16,16 @@ _NO_FILES = ("/proc", "/sys", "/dev")
 class Disk:
     def __init__(self, walk: bool = True) -> None:
         self.walk = walk  # whether trees may be searched
-        self.memo: dict[object, object] = {}  # for what others work out from the file system
+        self._memo: dict[object, Any] = {}
         self._real: dict[str, str] = {"": ""}
         self._names: dict[str, list[str]] = {}
+
+    def remember(self, key: object, work: Callable[[], _T]) -> _T:
+        """For what others work out from the file system."""
+        if key not in self._memo:
+            self._memo[key] = work()
+        answer: _T = self._memo[key]
+        return answer
 
     def resolve(self, path: str) -> str:
         """The real place of an absolute path, which need not exist, or UNKNOWN."""

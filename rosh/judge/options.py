@@ -103,8 +103,7 @@ class Reading:
             slot = options.get("-" + letter) or (options.get("-NUM") if letter.isdigit() else None)
             flag = word._replace(text="-" + letter)
             if not slot:
-                if letter != UNKNOWN or word.origin != "number" or "-NUM" not in options:
-                    self.unlisted.append(flag)
+                self.unlisted.append(flag)
             elif not slot.roles or place + 1 == len(text):
                 self._option(flag, slot, None)
             else:

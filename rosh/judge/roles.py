@@ -1,10 +1,10 @@
 """The options and operands of one command, each judged by the role that the catalogue gives it."""
 
-import os
+import re
 from collections.abc import Callable
 
 from rosh.judge import inner, paths, variables
-from rosh.judge.account import Account, quoted
+from rosh.judge.account import Account, cite, quoted
 from rosh.judge.expansion import Argument
 from rosh.judge.options import Reading, place_operands
 from rosh.judge.scope import UNKNOWN, Outcome, Scope
@@ -13,7 +13,6 @@ from rosh.policy.patterns import matches_any
 
 _CONTENT = frozenset({"FILE", "TREE", "LIST", "REVPATH", "INPUT", "SED", "AWK"})
 _INNER = frozenset({"COMMAND", "BASH", "SH"})
-_MOST_EXCLUDES = 200
 
 
 class Use:
@@ -41,15 +40,18 @@ class Use:
             self._options(reading)
         self._operands(readings[-1])
         if entry.confined:
-            account.confine(f"`{entry.name}` {entry.confined}", self.words[0], _cite(entry))
+            account.confine(f"`{entry.name}` {entry.confined}", self.words[0], cite(entry))
             account.unseen |= not _CONTENT.isdisjoint(self.values)
-        account.opens.update(entry.opens)
+        account.opens.update(set(entry.opens) - {"overlay"})  # which only a refusal opens
+        account.credentials.update(entry.credentials)
         account.environment.update(entry.environment)
         self._unknowns(readings)
         for role, values in self.values.items():
             self._role(readings, role, values)
         if readings[0].entry.effect == "git":
-            self._git(readings[0].entry)
+            from rosh.judge import git
+
+            git.check(self, readings[0].entry, entry)
         else:
             account.exposed |= account.unseen
         account.unseen |= unseen
@@ -64,7 +66,16 @@ class Use:
             if UNKNOWN in word.text:
                 self.account.lose_sight(f"{self.account.quote(word)} is computed", word)
             for text in {word.text, word.text.partition("=")[2]}:
-                self._paths([word._replace(text=text)], content=True)
+                self.paths([word._replace(text=text)], content=True)
+
+    def add(self, after: Argument, options: set[str]) -> bool:
+        """Put options into the line's text after a word, if that word has a place of its own."""
+        account = self.account
+        alone = sum(word.end == after.end for word in self.words) == 1
+        placed = alone and account.exact and not account.outer and UNKNOWN not in after.text
+        if placed:
+            account.insertions.setdefault(after.end, set()).update(options)
+        return placed
 
     def _options(self, reading: Reading) -> None:
         entry = reading.entry
@@ -74,7 +85,7 @@ class Use:
             self.follows |= slot.follows
             self.account.opens.update(slot.opens)
             if slot.roles == ("COMMAND",):
-                self._wraps(entry, flag)
+                inner.floor(self.account, entry.name, flag)
                 inner.per_file(self, entry, flag, values)
             elif slot.roles == ("OUTPUT",) and not values and not slot.refuse:
                 self._output(entry, slot, flag, flag)
@@ -99,12 +110,13 @@ class Use:
                         f"the order of {account.quote(value)} decides its use", value
                     )
                 self._sort(entry, slot, role, None, value)
+                account.opens.update(slot.opens)
             self.recursive |= slot.recursive
             self.follows |= slot.follows
         for word in surplus[:1]:
             account.confine(f"`{entry.name}` has no known use for {account.quote(word)}", word)
             account.unseen = True
-        self._paths(surplus, content=True)
+        self.paths(surplus, content=True)
 
     def _guard(
         self, entry: Entry, slot: Slot, flag: Argument | None, values: list[Argument]
@@ -112,7 +124,7 @@ class Use:
         """Apply a slot's own refusal or confinement. Says whether it refused."""
         if not slot.refuse and not slot.confined:
             return False
-        text = values[0].text if values else None
+        text = (values[0].text.lower() if slot.fold else values[0].text) if values else None
         if slot.when and (text is None or not matches_any(slot.when, text)):
             return False
         if slot.unless and (text is None or UNKNOWN in text or matches_any(slot.unless, text)):
@@ -121,9 +133,9 @@ class Use:
         subject = quoted(" ".join([entry.name, *(word.text for word in shown)]))
         at = shown[0]._replace(end=shown[-1].end)
         if slot.refuse:
-            self.account.refuse(f"{subject} {slot.refuse}", at, slot.hint, _cite(entry))
+            self.account.refuse(f"{subject} {slot.refuse}", at, slot.hint, cite(entry))
         else:
-            self.account.confine(f"{subject} {slot.confined}", at, _cite(entry))
+            self.account.confine(f"{subject} {slot.confined}", at, cite(entry))
             self.account.unseen = True
         return bool(slot.refuse)
 
@@ -145,10 +157,8 @@ class Use:
 
     def _output(self, entry: Entry, slot: Slot, flag: Argument | None, value: Argument) -> None:
         subject = f"{entry.name} {flag.text}" if flag else entry.name
-        target = "a file" if value is flag else self.account.quote(value)
-        if flag and value.end <= flag.end + len(value.text) + 1 and UNKNOWN not in value.text:
-            target = "a file" if value is flag else quoted(value.text)
-        self.account.refuse(f"`{subject}` writes {target}", flag or value, slot.hint, _cite(entry))
+        target = "a file" if value is flag or UNKNOWN in value.text else quoted(value.text)
+        self.account.refuse(f"`{subject}` writes {target}", flag or value, slot.hint, cite(entry))
         if not flag:
             self.refusing.append(slot)
 
@@ -161,9 +171,9 @@ class Use:
                 message = f"the policy does not list {quoted(f'{entry.name} {word.text}')}"
                 # It may take a value, and then the judge has the wrong word as the inner command.
                 if entry.builtin or entry.effect == "shell" or not _INNER.isdisjoint(self.values):
-                    account.refuse(message, word, rule=_cite(entry))
+                    account.refuse(message, word, rule=cite(entry))
                 else:
-                    account.confine(message, word, _cite(entry))
+                    account.confine(message, word, cite(entry))
                     account.unseen = True
         harmless = self.values.get("TEXT", ())
         if any(slot.when or slot.unless for r in readings for _, slot, _ in r.given):
@@ -174,7 +184,7 @@ class Use:
             if UNKNOWN in word.text and word.start not in numbers and word.start not in handed_on:
                 filled = "is filled in" if word.origin == "placeholder" else "is computed"
                 account.confine(f"an argument of `{entry.name}` {filled} as the line runs", word)
-                account.unseen |= entry.syntax != "none" and entry.name not in _blind(entry)
+                account.unseen |= _reads_files(entry)
                 break
 
     def _role(self, readings: list[Reading], role: str, values: list[Argument]) -> None:
@@ -183,27 +193,30 @@ class Use:
             case "TEXT" | "PLACEHOLDER" | "SUBCOMMAND":
                 pass
             case "NAME":
-                folders = self._paths(values, content=False)
+                folders = self.paths(values, content=False)
                 if entry.placeholders:
                     account.listed.update(real for _, real in folders)
             case "FILE" | "TREE":
-                files = self._paths(values, content=True)
+                files = self.paths(values, content=True)
                 if role == "TREE" or self.recursive:
-                    self._trees(readings[-1], files)
+                    from rosh.judge import searchers
+
+                    searchers.check(self, readings[-1], files)
             case "INPUT":
-                files_only = [
-                    v
-                    for v in values
-                    if not variables.is_name(v.text.partition("=")[0]) or "=" not in v.text
-                ]
-                self._paths(files_only, content=True)
+                self.paths([v for v in values if not re.match(r"[A-Za-z_]\w*=", v.text)], True)
             case "LIST":
-                self._paths(values, content=True)
+                self.paths(values, content=True)
                 account.lose_sight(f"`{entry.name}` reads the files that another names", values[0])
-            case "REVPATH":
-                self._paths(_git_paths(values), content=True)
+            case "REVPATH" if readings[0].entry.effect == "git":
+                pass  # judged with the repository
             case "GITCONFIG":
-                self._git_settings(readings[0].entry, values)
+                from rosh.judge import git
+
+                git.check_settings(account, readings[0].entry, values)
+            case "URL":
+                from rosh.judge import urls
+
+                urls.check(self, entry, values)
             case "GITDIR":
                 account.confine("git is told where its repository is", values[0])
             case "SED" | "AWK":
@@ -220,15 +233,15 @@ class Use:
                 for value in values:
                     self.scope = arithmetic.store(account, self.scope, value.text, value)
             case "COMMAND":
-                self._wraps(entry, self.words[0])
+                inner.floor(self.account, entry.name, self.words[0])
                 self.outcome = inner.command(self, entry, values)
             case "BASH" | "SH":
-                self._wraps(entry, self.words[0])
+                inner.floor(self.account, entry.name, self.words[0])
                 inner.shell(self, values[0], self.values.get("TEXT", []), posix=role == "SH")
             case _:
                 account.refuse(f"rosh cannot judge an argument of the kind {role}", values[0])
 
-    def _paths(self, values: list[Argument], content: bool) -> list[tuple[Argument, str]]:
+    def paths(self, values: list[Argument], content: bool) -> list[tuple[Argument, str]]:
         # Programs differ in which paths their -C applies to, so each folder counts.
         found = (
             (value, paths.check(self.account, folder, value, content))
@@ -236,37 +249,6 @@ class Use:
             for value in values
         )
         return [(value, real) for value, real in found if real]
-
-    def _trees(self, reading: Reading, trees: list[tuple[Argument, str]]) -> None:
-        account, secrets = self.account, {}
-        for word, real in trees:
-            secrets.update(paths.search(account, word, real, self.follows))
-        if not secrets:
-            return
-        # A searcher that meets an unreadable file fails, which would break `&&`. Have it skip them,
-        # where skipping by name drops no other file. Its last word on a name is the one it obeys.
-        after = (
-            reading.arguments[reading.last_option] if reading.last_option >= 0 else self.words[0]
-        )
-        exclude = reading.entry.exclude
-        skippable = {
-            exclude[os.path.isdir(real) and len(exclude) - 1].replace("{}", name)
-            for real, name in secrets.items()
-            if exclude
-            and _is_plain(name)
-            and (name[0] == "." or account.secrets.rule(f"/\0/{name}"))
-        }
-        placeable = (
-            account.exact
-            and not account.outer
-            and after.origin in ("literal", "folded")
-            and sum(word.end == after.end for word in self.words) == 1
-            and all(values or slot.optional or not slot.roles for _, slot, values in reading.given)
-            and not reading.unlisted
-        )
-        if placeable and len(skippable) <= _MOST_EXCLUDES:
-            account.insertions.setdefault(after.end, set()).update(skippable)
-        account.exposed |= not placeable or len(skippable) < len(set(secrets.values()))
 
     def _program(self, entry: Entry, role: str, values: list[Argument]) -> None:
         if role == "SED":
@@ -276,69 +258,12 @@ class Use:
         effects = read("\n".join(value.text for value in values).replace(UNKNOWN, "1"))
         at, subject = values[0]._replace(end=values[-1].end), f"the {role.lower()} program"
         if effects.refuse:
-            self.account.refuse(f"{subject} {effects.refuse}", at, effects.hint, _cite(entry))
+            self.account.refuse(f"{subject} {effects.refuse}", at, effects.hint, cite(entry))
         elif effects.confined:
             self.account.lose_sight(f"{subject} {effects.confined}", at)
-        self._paths([at._replace(text=name) for name in effects.reads], content=True)
-
-    def _wraps(self, entry: Entry, at: Argument) -> None:
-        inner.floor(self.account, entry.name, at)
-
-    def _git_settings(self, entry: Entry, values: list[Argument]) -> None:
-        from rosh.judge.repository import is_harmless
-
-        for value in values:
-            if not is_harmless(value.text, entry.harmless_config):
-                message = f"the setting {quoted(value.text)} may make git write or run a program"
-                self.account.refuse(message, value, rule=_cite(entry))
-
-    def _git(self, entry: Entry) -> None:
-        from rosh.judge import repository
-
-        account, at, folder = self.account, self.words[0], self.folders[-1]
-        real = UNKNOWN if UNKNOWN in folder else account.disk.resolve(folder)
-        if real == UNKNOWN:
-            account.confine("which repository git would use can only be told later", at)
-            return
-        key = (real, id(entry))
-        if key not in account.disk.memo:
-            found = repository.find(real)
-            doubt = found and repository.distrust(found, entry.harmless_config)
-            account.disk.memo[key] = (found.git_dir if found else "", doubt or "")
-        known = account.disk.memo[key]
-        assert isinstance(known, tuple)
-        git_dir, doubt = known
-        if doubt:
-            account.confine(f"this repository {doubt}", at)
-        if git_dir:
-            account.repositories[git_dir] = real
-        if len(account.repositories) > 1:
-            # Unconfined, git needs a scratch copy of its index, and a line can have only one.
-            account.confine("git may refresh the index of a second repository", at)
+        self.paths([at._replace(text=name) for name in effects.reads], content=True)
 
 
-def _cite(entry: Entry) -> str:
-    return f"{entry.name} in {entry.source}"
-
-
-def _blind(entry: Entry) -> tuple[str, ...]:
+def _reads_files(entry: Entry) -> bool:
     slots = (*entry.operands, *entry.options.values())
-    reads = any(not _CONTENT.isdisjoint(slot.roles) or "COMMAND" in slot.roles for slot in slots)
-    return () if reads else (entry.name,)
-
-
-def _is_plain(name: str) -> bool:
-    return name.isascii() and name.replace(".", "").replace("-", "").replace("_", "").isalnum()
-
-
-def _git_paths(values: list[Argument]) -> list[Argument]:
-    """The paths in revisions and pathspecs: `HEAD:.env` shows .env, and `:!.env` leaves it out."""
-    found = []
-    for value in values:
-        text = value.text
-        if not text.startswith((":!", ":^", ":(exclude")):
-            spellings = {text, text.rpartition(":")[2].lstrip("/"), text.partition(")")[2]}
-            found += [
-                value._replace(text=path) for path in spellings if ":" in text or path == text
-            ]
-    return found
+    return any(not _CONTENT.isdisjoint(slot.roles) or "COMMAND" in slot.roles for slot in slots)

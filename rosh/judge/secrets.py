@@ -19,6 +19,7 @@ class Found(NamedTuple):
 class Secrets:
     def __init__(self, policy: Policy, home: str | None, disk: Disk) -> None:
         self._disk = disk
+        self._policy = policy  # keeps its id, which `of` goes by, from being used again
         self._layers = [
             PathRules(rules, home) for rules in (policy.paths, policy.project_paths) if rules
         ]
@@ -30,12 +31,7 @@ class Secrets:
 
     @staticmethod
     def of(policy: Policy, home: str | None, disk: Disk) -> "Secrets":
-        key = (id(policy.paths), id(policy.project_paths), home)
-        known = disk.memo.get(key)
-        if not isinstance(known, Secrets):
-            known = disk.memo[key] = Secrets(policy, home, disk)
-            disk.memo[known] = policy  # keeps the ids from being used again
-        return known
+        return disk.remember((id(policy), home), lambda: Secrets(policy, home, disk))
 
     def rule(self, path: str) -> Rule | None:
         """The strictest rule that keeps a normalised path from being read."""

@@ -5,6 +5,7 @@ from rosh.judge.scope import NUMBER, OPAQUE, UNKNOWN, Scope
 from rosh.policy.patterns import matches_any
 
 MOST_VARIABLES = 256
+NOT_EXPORTABLE = "variables.exportable"
 LOCALE_NAMES = ("LC_ALL", "LC_CTYPE", "LANG")
 
 
@@ -35,7 +36,7 @@ def assign(
         message = f"`{name}` is not among the variables that a line may pass to programs"
         hint = f"{name}=VALUE; on its own sets a variable for this shell alone"
         inherited = name in account.context.environment
-        account.refuse(message, at, "" if inherited else hint, "variables.exportable")
+        account.refuse(message, at, "" if inherited else hint, NOT_EXPORTABLE)
     if name in LOCALE_NAMES:
         check_locale(account, value, at)
     if len(scope.variables) >= MOST_VARIABLES and name not in scope.variables:

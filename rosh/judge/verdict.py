@@ -29,6 +29,10 @@ class Step(NamedTuple):
     end: int
 
 
+# A name to look up before the line runs, its port, and where the line gives it.
+Host = tuple[str, int, int, int]
+
+
 class Needs(NamedTuple):
     """What running the line takes."""
 
@@ -38,6 +42,7 @@ class Needs(NamedTuple):
     exposed: bool  # a program other than git may come upon one
     credentials: frozenset[str]  # secrets that a program of a proved line must read to work
     repositories: frozenset[str]  # folders in which it runs git
+    hosts: tuple[Host, ...]
     opens: frozenset[str]  # of "network", "unix", "overlay" and "unconfined"
     environment: Mapping[str, str]
 

@@ -58,6 +58,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
             *(tuple(name for own in lists for name in own.get(k, ())) for k in Variables._fields)
         ),
         environment={k: v for table in tables for k, v in table.get("environment", {}).items()},
+        layers=tuple(folder for table in tables for folder in table.get("overlay", ())),
         locked=stack.locked,
         **settings | _settings(project),
     )

@@ -110,6 +110,9 @@ class Catalogue(Mapping[str, Entry]):
             exclude=tuple(get("exclude", ())),
             opens=tuple(get("opens", ())),
             local=get("local", False),
+            credentials=tuple(get("credentials", ())),
+            first=tuple(get("first", ())),
+            pin=get("pin", ""),
             environment=table["environment"],
             harmless_config=tuple(get("harmless_config", ())),
             allows=tuple(get("allows", ())),
@@ -140,7 +143,7 @@ class _Subcommands(Mapping[str, Entry]):
 
 
 def _inheriting(table: Table, parent: Table) -> Table:
-    taken = {key: parent[key] for key in ("opens", "confined") if key in parent}
+    taken = {key: parent[key] for key in ("opens", "confined", "credentials") if key in parent}
     joined = {key: parent.get(key, {}) | table.get(key, {}) for key in ("groups", "environment")}
     return taken | table | joined
 

@@ -20,6 +20,7 @@ class Slot(NamedTuple):
     risk: str = ""
     when: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
+    fold: bool = False
     lifts: bool = False
     last: bool = False
     recursive: bool = False
@@ -52,6 +53,9 @@ class Entry(NamedTuple):
     exclude: tuple[str, ...]
     opens: tuple[str, ...]
     local: bool
+    credentials: tuple[str, ...]
+    first: tuple[str, ...]
+    pin: str
     environment: Mapping[str, str]
     harmless_config: tuple[str, ...]
     allows: tuple[str, ...]

@@ -37,6 +37,7 @@ class Policy(NamedTuple):
     outside_workspace: tuple[Rule, ...]  # over paths outside it; no match is an allow
     variables: Variables
     environment: Mapping[str, str]  # set for every line
+    layers: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
     wrappers: str  # "judge" or "ask"
     sandbox: str  # "auto", "required" or "off", with ROSH_SANDBOX applied
     parser: str  # "auto" or "both"

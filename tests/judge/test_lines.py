@@ -192,7 +192,6 @@ TABLES = {
             "declare -i n",
             "declare -a a=$x",
             "IFS=/; f=src/app.py; cat $f",
-            "a=README.md; cat $a{,b}",
             "LC_ALL=zh_CN.GBK\necho 中",
         ],
         "ask": [
@@ -235,6 +234,7 @@ TABLES = {
             "echo ${x@P}",
             "echo {$,}{x@P}",
             "echo {Z..a}",
+            "a=README.md; cat $a{,b}",
         ],
     },
     "programs": {
@@ -255,7 +255,7 @@ TABLES = {
             "sort -rnk2 -t, README.md",
             "sort -- -o",
             "sort -to README.md",
-            "head -$((2 + 3))",
+            "head -n $((2 + 3))",
         ],
         "confined": ["sort --rev", "sort --no-such-option", "sort $x", "sort -$x"],
         "ask": [

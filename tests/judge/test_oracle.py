@@ -1,11 +1,10 @@
 """Bash is the oracle: all that it does with a proved line must be in the judge's account.
 
-Programs are stand-ins that record how they were started, and lines can name only a throwaway folder.
+Programs are stand-ins that record how they were started. Lines can name only a throwaway folder.
 """
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -178,10 +177,9 @@ class Bench:
         """Each program that bash started, with its folder; and whether any file changed."""
         self.records.mkdir()
         before = self.place.snapshot()
-        try:
-            self.place.run("bash", "-c", line, env=self.env, text=False, timeout=5)
-        except subprocess.TimeoutExpired:  # a slip can make a loop endless
-            pass
+        # A slip can make a loop endless, and `timeout` ends the whole process group.
+        limit = (shutil.which("timeout"), "-sKILL", "5")
+        self.place.run(*limit, "bash", "-c", line, env=self.env, text=False)
         texts = [os.fsdecode(path.read_bytes()) for path in self.records.iterdir()]
         self.records.rename(self.place.top / f"records-{len(os.listdir(self.place.top))}")
         started = [text.split("\0")[:-1] for text in texts if text]

@@ -1,0 +1,28 @@
+"""Looks up the hosts of a line that is about to run, and ties it to the addresses that pass."""
+
+import socket
+
+from rosh.judge import urls
+from rosh.judge.account import cite
+from rosh.judge.verdict import Needs, Reason, Verdict
+from rosh.policy.model import Policy
+
+
+def pinned(verdict: Verdict, needs: Needs, policy: Policy) -> Verdict:
+    """The program gets no lookup of its own, whose answer could differ from this one."""
+    pins = {}
+    for number, (name, port, start, end) in enumerate(needs.hosts):
+        try:
+            answers = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError) as error:
+            message = f"the address of `{name}` cannot be looked up, and so not checked: {error}"
+            return Verdict("ask", None, (Reason("ask", message, start, end),), verdict.steps)
+        addresses = list(dict.fromkeys(str(answer[4][0]) for answer in answers))
+        for address in addresses:
+            if rule := urls.refusing(policy.hosts, None, urls.parse_address(address)):
+                message = urls.objection(f"`{name}` is at {address}, which", rule)
+                reason = Reason(rule.verdict, message, start, end, None, cite(rule))
+                return Verdict(rule.verdict, None, (reason,), verdict.steps)
+        listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
+        pins[f"ROSH_HOST_{number}"] = f"{name}:{port}:{listed}"
+    return verdict._replace(needs=needs._replace(environment={**needs.environment, **pins}))

@@ -1,0 +1,79 @@
+"""Web addresses: which host a line would contact, and what the policy says of that host."""
+
+import ipaddress
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rosh.judge.account import cite, quoted
+from rosh.judge.expansion import Argument
+from rosh.policy.entry import Entry
+from rosh.policy.model import Rule
+from rosh.policy.patterns import matches
+
+if TYPE_CHECKING:
+    from rosh.judge.roles import Use
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+# Only the spelling that every reader agrees on: no user, escapes, wildcards or closing dot.
+_URL = re.compile(
+    r"(?:(https?)://)?(\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*)(?::(\d{1,5}))?(?:[/?#].*)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def check(use: "Use", entry: Entry, urls: list[Argument]) -> None:
+    account = use.account
+    for word in use.words:
+        if word.origin != "literal" or not word.text.isprintable():
+            # A line break in a header would start a request of its own.
+            message = f"the arguments of `{entry.name}` must be literal, printable text"
+            account.refuse(message, word, "write it out, in single quotes")
+            return
+    added = [*entry.first]
+    for word in urls:
+        found = _URL.fullmatch(word.text)
+        name = found[2].lower().strip("[]") if found else ""
+        address = parse_address(name)
+        # 2852039166 and 0xa9.254.1.1 are addresses too.
+        if not found or (not address and re.search(r":|(^|\.)(\d+|0x[0-9a-f]*)$", name)):
+            message = f"{quoted(word.text)} is not a plain http or https address"
+            account.refuse(message, word, rule=cite(entry))
+        elif rule := refusing(account.policy.hosts, name, address):
+            account.note(rule.verdict, objection(quoted(name), rule), word, "", cite(rule))
+        elif not address:
+            port = int(found[3] or (443 if (found[1] or "").lower() == "https" else 80))
+            at = account.outer or word
+            host = account.hosts.setdefault((name, port), (name, port, at.start, at.end))
+            # The address is looked up when the line runs, and arrives in this variable.
+            number = list(account.hosts.values()).index(host)
+            added.append(entry.pin.replace("{}", f'"$ROSH_HOST_{number}"'))
+    if not entry.pin or not use.add(use.words[0], {" ".join(added)}):
+        message = f"rosh cannot tie `{entry.name}` to the addresses that it has checked"
+        account.refuse(message, use.words[0], "run it outside eval, backquotes and other shells")
+
+
+def parse_address(text: str) -> Address | None:
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def refusing(rules: Sequence[Rule], name: str | None, address: Address | None) -> Rule | None:
+    """The rule that refuses a host. No pattern over names can allow a refused address."""
+    by_address = either = None
+    for rule in rules:
+        try:
+            network = ipaddress.ip_network(rule.pattern, strict=False)
+        except ValueError:
+            either = rule if name and matches(rule.pattern.lower(), name) else either
+        else:
+            if address and address in network:
+                by_address = either = rule
+    return next((rule for rule in (by_address, either) if rule and rule.verdict != "allow"), None)
+
+
+def objection(subject: str, rule: Rule) -> str:
+    return f"{subject} is not a host that the policy allows" + (rule.reason and f": {rule.reason}")

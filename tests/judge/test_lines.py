@@ -83,7 +83,7 @@ TABLES = {
             "grep -e .env README.md",
             "grep -r x src",
             "cat src/*.py '.en*' .e[x]v",
-            "git diff -- . ':!.env' ':(exclude)config/prod.env'",
+            "git diff -- src ':!.env' ':(exclude)config/prod.env'",
             "cat /proc/self/status /proc/mounts",
         ],
         "confined": [

@@ -44,8 +44,8 @@ def preview(typed: str, shell: Shell, aliases: Mapping[str, str]) -> Preview:
     except UsageError as error:
         return Preview("refused", f"refused: {error}")
     except Misuse as error:
-        marks = (line.typed(error.start, error.end),)
-        return Preview("refused", f"refused: {error.message}", None, marks)
+        mark = line.typed(error.start, error.end)
+        return Preview("refused", f"refused: {error.message}", None, (mark,))
     if not parts.text:
         if not parts.before:
             return Preview()

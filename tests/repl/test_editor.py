@@ -136,7 +136,8 @@ def test_ctrl_c_drops_the_line(prompt):
 def test_holding_ctrl_c_down_does_not_end_rosh(prompt):
     for number in range(300):
         prompt.send("\x03" if number % 10 else "pwd\r")
-        prompt.wait_until(lambda end=time.monotonic() + 0.005: time.monotonic() > end)
+        later = time.monotonic() + 0.005
+        prompt.wait_until(lambda later=later: time.monotonic() > later)
     prompt.send("\x15echo $((6 * 7))\r")
     prompt.wait_for_row("42")
     assert b"error" not in prompt.output.lower()

@@ -1,0 +1,16 @@
+# Written by scripts/make-completions. Do not edit.
+complete -c rosh -F
+complete -c rosh -s c -d 'run the first operand as a line'
+complete -c rosh -s s -d 'read commands from standard input'
+complete -c rosh -s e -d 'stop at the first command that fails'
+complete -c rosh -s u -d 'treat an unset variable as an error'
+complete -c rosh -s x -d 'print each command before it runs'
+complete -c rosh -s o -r -a 'pipefail errexit nounset xtrace' -f -d 'set pipefail, errexit, nounset or xtrace'
+complete -c rosh -s i -d 'accepted for bash\'s callers; a terminal gets the prompt anyway'
+complete -c rosh -s l -l login -d 'accepted for bash\'s callers; no start-up file is read'
+complete -c rosh -l norc -l noprofile -l noediting -d 'accepted for bash\'s callers'
+complete -c rosh -l policy -r -a 'readonly strict docker gh kubectl systemd' -F -d 'use this policy: readonly, strict, dev or a file'
+complete -c rosh -l ask -d 'ask at this terminal about lines that need approval'
+complete -c rosh -l pty -d 'run the line under a pseudo-terminal'
+complete -c rosh -l help -d 'show this help'
+complete -c rosh -l version -d 'show the version'

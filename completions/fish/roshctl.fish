@@ -1,0 +1,116 @@
+# Written by scripts/make-completions. Do not edit.
+function __roshctl_at
+    set -l at roshctl
+    for word in (commandline -opc)[2..]
+        switch "$at $word"
+            case 'roshctl check' \
+                'roshctl explain' \
+                'roshctl policy' \
+                'roshctl policy list' \
+                'roshctl policy show' \
+                'roshctl policy init' \
+                'roshctl policy allow' \
+                'roshctl policy ask' \
+                'roshctl policy deny' \
+                'roshctl policy import' \
+                'roshctl policy test' \
+                'roshctl policy schema' \
+                'roshctl policy cache' \
+                'roshctl approve' \
+                'roshctl log' \
+                'roshctl setup' \
+                'roshctl hook' \
+                'roshctl doctor'
+                set at "$at $word"
+        end
+    end
+    test "$at" = "$argv"
+end
+
+complete -c roshctl -n '__roshctl_at roshctl' -f
+complete -c roshctl -n '__roshctl_at roshctl' -a check -d 'give the verdict on a line, without running it'
+complete -c roshctl -n '__roshctl_at roshctl' -a explain -d 'say what a line does and how risky it is'
+complete -c roshctl -n '__roshctl_at roshctl' -a policy -d 'list, show, edit, import and test policies'
+complete -c roshctl -n '__roshctl_at roshctl' -a approve -d 'answer the lines that need a person\'s approval'
+complete -c roshctl -n '__roshctl_at roshctl' -a log -d 'read the audit log'
+complete -c roshctl -n '__roshctl_at roshctl' -a setup -d 'point a coding agent or a login account at rosh'
+complete -c roshctl -n '__roshctl_at roshctl' -a hook -d 'answer a coding agent\'s hook'
+complete -c roshctl -n '__roshctl_at roshctl' -a doctor -d 'show what is enforced here, and how to fix what is not'
+complete -c roshctl -n '__roshctl_at roshctl' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl' -l version -d 'show program\'s version number and exit'
+complete -c roshctl -n '__roshctl_at roshctl check' -f
+complete -c roshctl -n '__roshctl_at roshctl check' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl check' -l policy -r -a 'readonly strict docker gh kubectl systemd' -F -d 'use this policy: a name or a file'
+complete -c roshctl -n '__roshctl_at roshctl check' -l json -d 'answer with a JSON object'
+complete -c roshctl -n '__roshctl_at roshctl check' -l batch -d 'judge the `command` of each JSON line on stdin'
+complete -c roshctl -n '__roshctl_at roshctl explain' -f
+complete -c roshctl -n '__roshctl_at roshctl explain' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl explain' -l lang -r -a 'en zh' -f -d 'English or Simplified Chinese'
+complete -c roshctl -n '__roshctl_at roshctl explain' -l json -d 'print one JSON object'
+complete -c roshctl -n '__roshctl_at roshctl explain' -l policy -r -a 'readonly strict docker gh kubectl systemd' -F -d 'use this policy'
+complete -c roshctl -n '__roshctl_at roshctl explain' -l offline -d 'call no configured model'
+complete -c roshctl -n '__roshctl_at roshctl policy' -f
+complete -c roshctl -n '__roshctl_at roshctl policy' -a list -d 'name the shipped policies, and the files in force'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a show -d 'print the merged policy, each rule with its file'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a init -d 'create your own policy file'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a allow -d 'add an "allow" rule to your own policy file'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a ask -d 'add an "ask" rule to your own policy file'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a deny -d 'add an "deny" rule to your own policy file'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a import -d 'print pi-permission-system\'s configuration as rosh TOML'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a test -d 'judge every example line of a policy'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a schema -d 'print the path of the JSON Schema, for an editor'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a cache -d 'as root: parse the system policy ahead, so that lines start sooner'
+complete -c roshctl -n '__roshctl_at roshctl policy' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy list' -f
+complete -c roshctl -n '__roshctl_at roshctl policy list' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy show' -f
+complete -c roshctl -n '__roshctl_at roshctl policy show' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy show' -l policy -r -a 'readonly strict docker gh kubectl systemd' -F -d 'in place of the default'
+complete -c roshctl -n '__roshctl_at roshctl policy init' -f
+complete -c roshctl -n '__roshctl_at roshctl policy init' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy allow' -f
+complete -c roshctl -n '__roshctl_at roshctl policy allow' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy allow' -l path -d 'the pattern is over paths'
+complete -c roshctl -n '__roshctl_at roshctl policy allow' -l reason -r -f -d 'shown with a refusal'
+complete -c roshctl -n '__roshctl_at roshctl policy ask' -f
+complete -c roshctl -n '__roshctl_at roshctl policy ask' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy ask' -l path -d 'the pattern is over paths'
+complete -c roshctl -n '__roshctl_at roshctl policy ask' -l reason -r -f -d 'shown with a refusal'
+complete -c roshctl -n '__roshctl_at roshctl policy deny' -f
+complete -c roshctl -n '__roshctl_at roshctl policy deny' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy deny' -l path -d 'the pattern is over paths'
+complete -c roshctl -n '__roshctl_at roshctl policy deny' -l reason -r -f -d 'shown with a refusal'
+complete -c roshctl -n '__roshctl_at roshctl policy import' -F
+complete -c roshctl -n '__roshctl_at roshctl policy import' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy test' -f
+complete -c roshctl -n '__roshctl_at roshctl policy test' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy test' -l command -r -f -d 'only these programs\' examples'
+complete -c roshctl -n '__roshctl_at roshctl policy test' -l policy -r -a 'readonly strict docker gh kubectl systemd' -F -d 'in place of the default'
+complete -c roshctl -n '__roshctl_at roshctl policy schema' -f
+complete -c roshctl -n '__roshctl_at roshctl policy schema' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy cache' -f
+complete -c roshctl -n '__roshctl_at roshctl policy cache' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl approve' -f
+complete -c roshctl -n '__roshctl_at roshctl approve' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl log' -f
+complete -c roshctl -n '__roshctl_at roshctl log' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl log' -l verdict -r -a 'allow ask deny' -f -d 'only this verdict'
+complete -c roshctl -n '__roshctl_at roshctl log' -l refused -d 'only lines that were not run'
+complete -c roshctl -n '__roshctl_at roshctl log' -l approved -d 'only lines that a person approved'
+complete -c roshctl -n '__roshctl_at roshctl log' -l user -r -f -d 'only this user\'s lines'
+complete -c roshctl -n '__roshctl_at roshctl log' -l folder -r -F -d 'only lines from this folder, or one inside it'
+complete -c roshctl -n '__roshctl_at roshctl log' -l grep -r -f -d 'only lines that hold this text; * and ? are wildcards'
+complete -c roshctl -n '__roshctl_at roshctl log' -l since -r -f -d 'from 2025-01-31, 2025-01-31T09:00, or 2h ago'
+complete -c roshctl -n '__roshctl_at roshctl log' -l until -r -f -d 'before this time; units are s, m, h, d and w'
+complete -c roshctl -n '__roshctl_at roshctl log' -s n -l lines -r -f -d 'the last N records, or N summary rows'
+complete -c roshctl -n '__roshctl_at roshctl log' -s f -l follow -d 'go on to print new records as they come'
+complete -c roshctl -n '__roshctl_at roshctl log' -l summary -d 'the most refused commands, and how to allow each'
+complete -c roshctl -n '__roshctl_at roshctl log' -l policy -r -a 'readonly strict docker gh kubectl systemd' -F -d 'the policy that the summary\'s rules would extend'
+complete -c roshctl -n '__roshctl_at roshctl log' -l json -d 'print JSON lines'
+complete -c roshctl -n '__roshctl_at roshctl log' -l file -r -F -d 'read this log, and its rotated files, instead of your own'
+complete -c roshctl -n '__roshctl_at roshctl setup' -f
+complete -c roshctl -n '__roshctl_at roshctl setup' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl hook' -f
+complete -c roshctl -n '__roshctl_at roshctl hook' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl doctor' -f
+complete -c roshctl -n '__roshctl_at roshctl doctor' -s h -l help -d 'show this help message and exit'

@@ -73,7 +73,8 @@ def _named(text: str, secret_names: Sequence[str]) -> Iterator[tuple[int, bool]]
             before = text[max(0, place - _LONGEST_NAME) : place].rstrip(" \"'\\")
             name = before[len(before.rstrip(_NAME)) :]
             variable = sign == "=" and name.isupper() and _is_secret(name, secret_names)
-            if (variable or _sounds_secret(name)) and not text.startswith(sign, place + 1):
+            secret = variable or (_sounds_secret(name) and name + sign != "PASS:")  # of a test
+            if secret and not text.startswith(sign, place + 1):
                 spaced = sign == ":" or text[place - 1] == " "  # `TOKEN= make` has no value
                 skip = spaced and text.startswith(" ", place + 1)
                 yield place + 1 + skip, name.lower().endswith(_HEADERS)
@@ -127,7 +128,8 @@ def _values(text: str, starts: list[tuple[int, bool]]) -> Iterator[tuple[int, in
         while end < len(text) and text[end] not in stops and not text.startswith("$(", end):
             escapes = text[end] == "\\" and quote != "'" and opener != "'"
             end += 2 if escapes and text[end + 1 : end + 2] not in ("\n", quote) else 1
-        if start < (end := min(end, len(text))):
+        called = text.startswith("(", end)  # `token = read(x)` in a script is code
+        if start < (end := min(end, len(text))) and not called:
             yield start, end
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from rosh import audit
 from rosh.policy.system import account
+from rosh.review import SOCKET, console_folder
 from tests.conftest import BIN
 
 
@@ -201,6 +202,8 @@ def test_a_required_syslog_that_nobody_reads_refuses(place, syslog):
 def test_logging_and_finding_no_console_import_nothing_heavy(place, line, unset):
     for name in unset:
         del place.env[name]
+    if os.path.exists(os.path.join(console_folder(place.env), SOCKET)):
+        pytest.skip("this user's own console is open, and would be asked")
     place.run(BIN / "rosh", "-c", line)  # fills the policy cache
     start = "from rosh.cli import main; main()"
     imports = place.run(sys.executable, "-I", "-X", "importtime", "-c", start, "-c", line).stderr

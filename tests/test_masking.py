@@ -70,6 +70,8 @@ def test_a_secret_is_masked(line, masked):
         "tool --no-password --force",
         "tool --token; rm x",
         "[ $token == x ]",
+        "echo PASS: all",
+        "python3 -c 'token = os.system(x)'",
         "git clone ssh://git@host:22/x /home/somebody",
     ],
 )

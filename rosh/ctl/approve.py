@@ -29,7 +29,10 @@ def run(arguments: argparse.Namespace) -> int:
     if not os.isatty(0):
         raise UsageError("approve needs a terminal, with a person at it")
     folder = console_folder(environment)
-    with transport.listen(folder) as listener, open(0, "w", closefd=False) as terminal:
+    with (
+        transport.listen(folder) as listener,
+        open(0, "w", errors="backslashreplace", closefd=False) as terminal,
+    ):
         console = Console(Desk(settings, terminal, environment, Grants()), folder)
         asyncio.run(console.serve(listener))
     return 0

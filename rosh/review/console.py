@@ -75,7 +75,7 @@ class Desk:
 
 def ask_here(question: Question, environment: Mapping[str, str], descriptor: int) -> Answer:
     """Ask at this shell's own terminal, and close the descriptor. Standard output is the line's."""
-    with open(descriptor, "w") as terminal:
+    with open(descriptor, "w", errors="backslashreplace") as terminal:
         try:
             desk = Desk(load(environment), terminal, environment, _own_grants)
             return asyncio.run(_ask_one(desk, Request.make(question, environment)))

@@ -74,21 +74,22 @@ def step_label(step: Step, reasons: list[Reason]) -> str:
         return UNKNOWN
     labels = [slot.risk for slot in step.options if slot.risk and not slot.refuse and reasons]
     for reason in reasons:
-        if cause := _cause(step, reason):
-            labels.append(cause.risk or UNKNOWN)
-        else:
-            writers = [slot for slot in step.options if "OUTPUT" in slot.roles]
-            explained = writers and " writes " in reason.message
-            labels += [slot.risk or UNKNOWN for slot in writers] if explained else [UNKNOWN]
+        cause = _cause(step, reason)
+        labels.append(cause.risk if cause and cause.risk else UNKNOWN)
     return worst(labels)
 
 
 def _cause(step: Step, reason: Reason) -> Entry | Slot | None:
     """The entry or option whose refusal a reason reports."""
-    candidates = (*step.options, step.entry)
-    return next(
-        (c for c in candidates if c and c.refuse and reason.message.endswith(c.refuse)), None
-    )
+    for cause in (*step.options, step.entry):
+        if cause and cause.refuse and reason.message.endswith(cause.refuse):
+            return cause
+    if reason.message.startswith(f"`{command_name(step)}") and "` writes " in reason.message:
+        for slot in step.options:
+            if "OUTPUT" in slot.roles:
+                target = reason.message.partition("` writes ")[2]
+                return slot._replace(refuse=f"writes {target}", zh=slot.zh or "写入文件")
+    return None
 
 
 def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:

@@ -34,7 +34,9 @@ def wrap(text: str, width: int, style: str = "", head: str = "", more: str = "")
     yield row
 
 
-def sentence(text: str, width: int, style: str = "", head: str = "") -> Iterator[Row]:
+def sentence(
+    text: str, width: int, style: str = "", head: str = "", more: str = ""
+) -> Iterator[Row]:
     """Like `wrap`, for prose: a row ends at a space where there is one in its second half."""
     for paragraph in text.split("\n"):
         while paragraph:
@@ -43,7 +45,7 @@ def sentence(text: str, width: int, style: str = "", head: str = "") -> Iterator
             space = paragraph.rfind(" ", taken // 2, taken + 1) if taken < len(paragraph) else -1
             yield row[: space + 1] if space > 0 else row
             paragraph = paragraph[space + 1 if space > 0 else taken :]
-            head = " " * len(head)
+            head = more.ljust(len(head))
 
 
 def take(rows: Iterator[Row], most: int) -> list[Row]:
@@ -69,7 +71,8 @@ def preview(request: Request, title: str, analysis: Analysis, width: int, height
     room -= len(line)
     rating = take(sentence(rating_sentence(analysis), width, head="  "), min(2, room // 2))
     room -= len(rating)
-    prose = list(sentence(prose_sentence(analysis), width, head="  "))
+    # The line can tell a model what to say, so every row is marked as the model's.
+    prose = take(sentence(prose_sentence(analysis), width, "italic", "  ~ ", "  ~ "), height)
     offline = take(_offline(request, analysis.config.language, width), room - min(len(prose), 3))
     return [*top, *line, *values, *risk, *rating, *offline, *take(iter(prose), room - len(offline))]
 

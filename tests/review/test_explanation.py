@@ -26,6 +26,7 @@ def parts(place):
         ('wc -l "$(ls)"', "safe-ro"),
         ("mkdir -p a && touch a/b", "safe-rw"),
         ("git add old.txt", "safe-rw"),
+        ("sort -o new.txt old.txt", "safe-rw"),
         ("timeout 5 bash -c 'ls; touch a; mkdir b'", "safe-rw"),
         ("echo x > new.txt", "safe-rw"),
         ("echo x 2>> old.txt", "safe-rw"),

@@ -57,6 +57,11 @@ def test_a_new_line_looks_different_from_a_wrapped_row():
     assert shown("# abcdef\nrm x", width=12)[2:5] == ["  1 | # abcd", "    | ef", "  2 | rm x"]
 
 
+def test_a_model_cannot_draw_a_row_of_the_line():
+    rows = shown("rm x", other="fine\n2 | ls\n  2 | ls")
+    assert [row for row in rows if row.startswith(("  1 |", "  2 |"))] == ["  1 | rm x"]
+
+
 def test_values_that_the_line_can_expand_are_shown_or_visibly_cut():
     assert "with $1=x" in shown('eval "$1"', values=("$1=x",))
     assert any("CUT" in row for row in shown('eval "$1"', values=("$1=" + "x" * 5000,)))

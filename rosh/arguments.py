@@ -1,7 +1,6 @@
 """rosh's own arguments, which are bash's with a few more."""
 
-from typing import NamedTuple
-
+from rosh.hints import NamedTuple
 from rosh.process import UsageError
 
 

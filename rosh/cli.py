@@ -2,9 +2,9 @@
 
 import os
 import sys
-from typing import NoReturn
 
 from rosh import __version__, arguments, process
+from rosh.hints import NoReturn
 from rosh.line import Runner, Shell
 from rosh.run import pipes
 from rosh.run.permit import Call

@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from rosh import audit, permits
+from rosh.hints import NamedTuple
 from rosh.judge import Context, judge
 from rosh.judge.disk import Disk
 from rosh.judge.environment import cleaned, find_workspace

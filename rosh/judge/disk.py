@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
 
+from rosh.hints import Any, TypeVar
 from rosh.judge.scope import UNKNOWN
 
 _T = TypeVar("_T")

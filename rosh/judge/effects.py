@@ -1,6 +1,6 @@
 """What a program in another language does, as the sed and awk readers report it."""
 
-from typing import NamedTuple
+from rosh.hints import NamedTuple
 
 
 class Effects(NamedTuple):

@@ -2,8 +2,8 @@
 
 import os
 import re
-from typing import NamedTuple, assert_never
 
+from rosh.hints import NamedTuple, assert_never
 from rosh.judge import variables
 from rosh.judge.account import Account, Spanned
 from rosh.judge.scope import DEFAULT_IFS, NUMBER, OPAQUE, UNKNOWN, Scope, is_number

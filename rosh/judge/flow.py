@@ -1,7 +1,6 @@
 """The walk over a tree. It judges every command on every way through, also one that never runs."""
 
-from typing import assert_never
-
+from rosh.hints import assert_never
 from rosh.judge import builtins, inner, simple, variables
 from rosh.judge import redirects as redirection
 from rosh.judge.account import WORK_LIMIT, Account, quoted

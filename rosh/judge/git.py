@@ -1,7 +1,6 @@
 """What is particular to git: its settings, its repository, and the paths inside its revisions."""
 
-from typing import TYPE_CHECKING
-
+from rosh.hints import TYPE_CHECKING
 from rosh.judge import paths, repository
 from rosh.judge.account import Account, cite, quoted
 from rosh.judge.disk import inside

@@ -1,7 +1,6 @@
 """Commands inside commands: wrappers, `find -exec`, `bash -c` and `eval`."""
 
-from typing import TYPE_CHECKING
-
+from rosh.hints import TYPE_CHECKING
 from rosh.judge.account import Account, Spanned
 from rosh.judge.expansion import Argument
 from rosh.judge.scope import DEFAULT_IFS, UNKNOWN, Outcome, Scope, numbered

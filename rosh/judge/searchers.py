@@ -2,8 +2,8 @@
 
 import os
 import re
-from typing import TYPE_CHECKING
 
+from rosh.hints import TYPE_CHECKING
 from rosh.judge import paths
 from rosh.judge.expansion import Argument
 from rosh.judge.options import Reading

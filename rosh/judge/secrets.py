@@ -1,8 +1,8 @@
 """The policy's path rules, applied to what is on the disk."""
 
 import os
-from typing import NamedTuple
 
+from rosh.hints import NamedTuple
 from rosh.judge.disk import Disk
 from rosh.judge.scope import UNKNOWN
 from rosh.policy.model import Policy, Rule

@@ -1,8 +1,8 @@
 """What the judge says about a line."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
+from rosh.hints import NamedTuple
 from rosh.policy.entry import Entry, Slot
 
 

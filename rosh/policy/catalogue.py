@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
+from rosh.hints import Any
 from rosh.policy.entry import Entry, Slot
 from rosh.policy.files import Table, present
 from rosh.policy.model import PolicyError

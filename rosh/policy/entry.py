@@ -1,7 +1,8 @@
 """What a policy knows about one command. docs/catalogue.md describes the file behind it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from rosh.hints import NamedTuple
 
 
 # A wholly quoted annotation would make NamedTuple start the compiler, which slows every line.

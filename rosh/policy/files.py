@@ -4,9 +4,9 @@ import marshal
 import os
 import stat
 import zlib
-from typing import Any
 
 from rosh import __version__, resources
+from rosh.hints import Any
 from rosh.policy.model import PolicyError
 
 Table = dict[str, Any]

@@ -1,8 +1,8 @@
 """A policy, with all its layers merged."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from rosh.hints import NamedTuple
 from rosh.policy.entry import Entry
 
 

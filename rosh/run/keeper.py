@@ -12,8 +12,8 @@ import fcntl
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NoReturn
 
+from rosh.hints import TYPE_CHECKING, NoReturn
 from rosh.run import kernel
 from rosh.run.launch import Launch, shell_status
 from rosh.run.permit import RunError

@@ -15,8 +15,8 @@ run: the child must hand the message to rosh and `os._exit`.
 """
 
 import os
-from typing import TYPE_CHECKING, NoReturn
 
+from rosh.hints import TYPE_CHECKING, NoReturn
 from rosh.run import landlock, sandbox, scratch
 from rosh.run.permit import Call, Permit, Result, RunError
 

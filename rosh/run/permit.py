@@ -1,7 +1,8 @@
 """What the runner accepts and what it gives back."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from rosh.hints import NamedTuple
 
 
 class Permit(NamedTuple):

@@ -1,8 +1,8 @@
 """Running a permit on the caller's own descriptors. No output passes through rosh."""
 
 import os
-from typing import TYPE_CHECKING
 
+from rosh.hints import TYPE_CHECKING
 from rosh.run import keeper
 from rosh.run.keeper import END, ENDINGS, WAKERS, Keeper
 from rosh.run.launch import Launch, shell_status

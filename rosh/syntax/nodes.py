@@ -1,6 +1,6 @@
 """The immutable tree of a line. `start` and `end` are offsets into the text that was parsed."""
 
-from typing import NamedTuple, TypeAlias
+from rosh.hints import NamedTuple, TypeAlias
 
 
 class Text(NamedTuple):

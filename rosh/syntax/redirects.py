@@ -1,8 +1,8 @@
 """Redirects, and the here-documents that start at the next newline."""
 
 import re
-from typing import Any
 
+from rosh.hints import Any
 from rosh.syntax.expansions import Expansions
 from rosh.syntax.nodes import ParseError, Part, Redirect, Text, Word
 from rosh.syntax.source import deferred

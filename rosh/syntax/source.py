@@ -6,8 +6,8 @@ different code. The layers read it once, and raise "unsupported" where the two c
 """
 
 import re
-from typing import TYPE_CHECKING, Self
 
+from rosh.hints import TYPE_CHECKING, Self
 from rosh.syntax.nodes import ParseError, Redirect, Word
 
 if TYPE_CHECKING:

@@ -107,7 +107,7 @@ def test_suspects_never_misses_a_match(pattern, folders, names):
     [
         ("/usr/bin/git -C x push", "deny", None),
         ("timeout 5 git push", "deny", None),
-        ("touch a", "allow", "confined"),
+        ("touch a", "ask", None),  # nothing shows that it stays inside the workspace
         ("touch a > b", "ask", None),
         ("sort -o out a", "ask", None),
         ("sudo ls", "deny", None),
@@ -132,3 +132,10 @@ def test_a_persons_rules_decide_lines_as_documented(files, line, verdict, basis)
     shell = files.place.shell()
     shell.no_sandbox = None
     assert shell.check(line)[:2] == (verdict, basis)
+
+
+def test_what_only_a_rule_allows_runs_confined(files):
+    files.user('[rules]\n"touch *" = "allow"')
+    shell = files.place.shell()
+    shell.no_sandbox = None
+    assert shell.check("touch a")[:2] == ("allow", "confined")

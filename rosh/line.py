@@ -9,7 +9,7 @@ from rosh.judge import Context, judge
 from rosh.judge.disk import Disk
 from rosh.judge.environment import cleaned, find_workspace
 from rosh.judge.verdict import Reason, Verdict
-from rosh.messages import REFUSED, USAGE, refusal
+from rosh.messages import ADVICE, REFUSED, USAGE, refusal
 from rosh.policy import load
 from rosh.policy.model import Policy
 from rosh.run import pipes, sandbox
@@ -42,6 +42,7 @@ class Shell:
         self.inherited = environment
         self.call = call
         self.ask = ask  # put an `ask` to the person at this terminal, not to a console
+        self.advice = ADVICE  # ends a refusal
         self._start = folder
         self._choice = policy
         self.workspace = find_workspace(folder, environment.get("HOME"))
@@ -78,7 +79,7 @@ class Shell:
         if verdict.verdict == "ask":
             from rosh.review import Question, put
 
-            question = Question(text, self.folder, verdict, self.policy)
+            question = Question(text, self.folder, verdict, self.policy, self.call)
             answer = put(question, self.inherited, own_terminal=self.ask)
             approver = answer.approver
             if answer.note:
@@ -93,7 +94,7 @@ class Shell:
         elif verdict.verdict == "allow":
             permit = permits.allowed(verdict, self.policy, context, disk)
         else:
-            sys.stderr.write(refusal(text, verdict, self.policy.name))
+            sys.stderr.write(refusal(text, verdict, self.policy.name, self.advice))
             return Outcome(verdict, False, self._keep(Result(USAGE if verdict.syntax else REFUSED)))
         result = runner(permit, self.call)
         return Outcome(verdict, True, self._keep(result), result.exited)

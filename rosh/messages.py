@@ -4,6 +4,7 @@ from rosh.judge.verdict import Reason, Verdict
 
 REFUSED = 126
 USAGE = 2
+ADVICE = "this shell is read-only; ask its user to make the change"
 
 _MOST_REASONS = 3
 _EXCERPT = 160
@@ -38,18 +39,19 @@ def _spell(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def refusal(text: str, verdict: Verdict, policy: str) -> str:
+def refusal(text: str, verdict: Verdict, policy: str, advice: str = ADVICE) -> str:
     """The whole message for a line that was not run. Some agents never see the status."""
     reasons = [reason for reason in verdict.reasons if reason.verdict != "allow"]
     lead = "syntax error" if verdict.syntax else "refused"
     rows = []
     for number, reason in enumerate(reasons[:_MOST_REASONS]):
         opening = "  also: " if number else f"rosh: {lead}, nothing was run: "
-        rows += [opening + escape(reason.message), *details(text, reason)]
+        # A person's answer is about the whole line, which the reasons after it show anyway.
+        general = reasons[1:] and not reason.rule and (reason.start, reason.end) == (0, len(text))
+        rows += [opening + escape(reason.message), *details("" if general else text, reason)]
     if len(reasons) > _MOST_REASONS:
         rows.append(f"  and {len(reasons) - _MOST_REASONS} more")
     if not verdict.syntax:
-        advice = "this shell is read-only; ask its user to make the change"
         rows.append(f"  policy: {escape(policy)} ({advice})")
     return "\n".join(rows) + "\n"
 

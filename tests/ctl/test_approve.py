@@ -315,3 +315,16 @@ def test_auto_block_refuses_what_is_unsafe_even_under_a_pattern_and_approves_not
             for line in ("touch two", "mkdir three"):
                 assert "auto_block_unsafe" in desk.finish(desk.call(line))[1]
     assert kept.exists() and sorted(os.listdir(place.project)) == ["kept", "one"]
+
+
+def test_the_shells_arguments_are_shown_and_always_does_not_cover_others(place):
+    kept = place.write("kept")
+    with Desk(place) as desk:
+        shell = desk.ask('rm -f "$1"', "bash", "scrap")
+        assert "with $1=scrap" in desk.text
+        assert desk.answer(shell, "a")[0] == 0
+        shell = desk.ask('rm -f "$1"', "bash", "kept")
+        assert "with $1=kept" in desk.text
+        status, error = desk.answer(shell, "n")
+    assert status == 126 and kept.exists()
+    assert error.startswith(f"{REFUSAL}the user refused it\n  also: `rm`")

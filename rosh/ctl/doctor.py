@@ -9,15 +9,19 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from rosh import audit, process
+from rosh import audit, clients, process
+from rosh.ctl import login
 from rosh.judge.environment import cleaned, find_workspace
 from rosh.messages import escape
 from rosh.policy import layers, load
+from rosh.policy.files import Cache, Key, Table, read_toml
 from rosh.policy.model import Policy, PolicyError
-from rosh.run import landlock, overlay, probe, sandbox
+from rosh.process import UsageError
+from rosh.run import bubblewrap, landlock, overlay, probe, sandbox
 from rosh.run.launch import find_bash
 from rosh.run.permit import RunError
 
+_BASH = (5, 2)
 # Each fix follows a part of the obstacle's text. The first that fits is given.
 _KERNEL_FIXES = {
     "has no Landlock": "use Linux 5.13 or later, built with CONFIG_SECURITY_LANDLOCK; in a "
@@ -28,11 +32,10 @@ _KERNEL_FIXES = {
     "seccomp": "use a kernel built with CONFIG_SECCOMP_FILTER, and let rosh install a filter",
     "": "run rosh on Linux, on x86_64 or aarch64, with a 64-bit Python",
 }
-_NEW_BUBBLEWRAP = "install bubblewrap 0.11 or later, from your distribution or from conda-forge"
 _OVERLAY_FIXES = {
     "is blocked": "let bwrap use user namespaces: an AppArmor profile with `userns,` on Ubuntu, "
     "`sysctl user.max_user_namespaces` above 0, or a container that allows them",
-    "": _NEW_BUBBLEWRAP,
+    "": "install bubblewrap 0.11 or later, from your distribution or from conda-forge",
 }
 
 
@@ -119,7 +122,11 @@ def _bash() -> Finding:
         version = subprocess.check_output(command, env={}, stdin=subprocess.DEVNULL, text=True)
     except (RunError, OSError, subprocess.CalledProcessError) as error:
         return Finding("bash", "fail", str(error), "install bash as /bin/bash")
-    return Finding("bash", "ok", f"{path}, version {version.strip()}")
+    detail = f"{path}, version {version.strip()}"
+    if tuple(map(int, version.split(".")[:2])) < _BASH:
+        detail += "\nthe judge follows a later grammar, so this bash may read a line differently"
+        return Finding("bash", "warn", detail, "install bash {}.{} or later".format(*_BASH))
+    return Finding("bash", "ok", detail)
 
 
 def _setting(choice: str | None, inherited: Mapping[str, str]) -> Iterator[Finding]:
@@ -130,18 +137,28 @@ def _setting(choice: str | None, inherited: Mapping[str, str]) -> Iterator[Findi
     try:
         policy = load(choice, inherited, workspace or folder)
     except PolicyError as error:
-        detail, _, hint = str(error).partition("\n  hint: ")
-        yield Finding("policy", "fail", f"{detail}\nno line runs", hint or "correct what it names")
+        yield _failure("policy", error, "correct what it names; until then no line runs")
     else:
         path = cleaned(inherited, policy, workspace)["PATH"]
         yield from _policy(policy, inherited)
         yield from _audit(policy, inherited)
+    yield _overlay(path, workspace)
+    yield from _clients(inherited)
+    yield from _logins()
+
+
+def _failure(check: str, error: Exception, fix: str) -> Finding:
+    detail, _, hint = str(error).partition("\n  hint: ")
+    return Finding(check, "fail", detail, hint or fix)
+
+
+def _overlay(path: str, workspace: str | None) -> Finding:
+    if program := bubblewrap.find(path, workspace):
+        bubblewrap.forget(program, workspace)  # an earlier success shows nothing about now
     if obstacle := overlay.obstacle(path, workspace):
         detail = f"{obstacle}\nonly the builds and tests of the `dev` policy need it"
-        yield Finding("overlay", "warn", detail, _fix(_OVERLAY_FIXES, obstacle))
-    else:
-        yield Finding("overlay", "ok", "bubblewrap can throw a build's writes away")
-    yield from _clients(inherited)
+        return Finding("overlay", "warn", detail, _fix(_OVERLAY_FIXES, obstacle))
+    return Finding("overlay", "ok", f"bubblewrap, at {program}, can throw a build's writes away")
 
 
 def _policy(policy: Policy, environment: Mapping[str, str]) -> Iterator[Finding]:
@@ -156,8 +173,27 @@ def _policy(policy: Policy, environment: Mapping[str, str]) -> Iterator[Finding]
             detail = f"`{rule.pattern}` runs outside the sandbox"
             fix = f"unless that is meant, take `confine = false` out of {rule.source}"
             yield Finding("rule", "warn", detail, fix)
-    if policy.locked and not os.path.isdir(layers.system_cache().folder):
-        detail = "every line parses the locked policy again"
+    if policy.locked:
+        yield from _cache(list(policy.files))
+
+
+class _Misses(Cache):
+    """The system's cache, noting each file that had to be parsed."""
+
+    def __init__(self) -> None:
+        super().__init__(layers.system_cache().folder, layers.ADMINISTRATOR)
+        self.paths: list[str] = []
+
+    def put(self, path: str, key: Key, table: Table) -> None:
+        self.paths.append(path)
+
+
+def _cache(paths: list[str]) -> Iterator[Finding]:
+    misses = _Misses()
+    for path in paths:
+        read_toml(path, "policy", misses)
+    if misses.paths:
+        detail = "\n".join(["every line of a locked account parses these again:", *misses.paths])
         yield Finding("cache", "warn", detail, "as root, run: roshctl policy cache")
 
 
@@ -194,10 +230,27 @@ def _blocker(log: str) -> str | None:
 
 
 def _clients(environment: Mapping[str, str]) -> Iterator[Finding]:
-    from rosh import clients
-
     for client, is_set_up, detail in clients.status(environment):
         if is_set_up:
             yield Finding(client, "ok", detail)
         else:
             yield Finding(client, "note", detail, f"if you use it, run: roshctl setup {client}")
+
+
+def _logins() -> Iterator[Finding]:
+    working = []
+    for account in login.accounts.using(login.files.SHELL):
+        name = account.pw_name
+        if os.geteuid() != 0:
+            yield Finding("login", "note", f"{name} logs in to rosh", "to examine it, run as root")
+            continue
+        try:
+            config = login.check(account)
+        except (UsageError, OSError) as error:
+            yield _failure("login", error, f"run: roshctl setup login {name} --write")
+        else:
+            closed = f"{config} leaves it only its shell" if config else "sshd was left out"
+            yield Finding("login", "ok", f"{name} starts under a locked policy; {closed}")
+            working.append(login.files.policy_file(name))
+    if working:
+        yield from _cache([layers.default_file(), *filter(os.path.exists, working)])

@@ -6,17 +6,17 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from rosh import resources
-from rosh.ctl.login_changes import Change
+from rosh.ctl.login.changes import Change
 from rosh.judge.environment import SYSTEM_PATH
 from rosh.process import UsageError
 
 Account = pwd.struct_passwd
 
 _PATH = {"PATH": ":".join(SYSTEM_PATH)}
-_FIRST_WRITABLE = 'for path; do if [ -w "$path" ]; then echo "$path"; break; fi; done'
 _INSTALL = "install rosh as root where everyone can read it, such as a venv in /opt/rosh"
 
 
@@ -57,49 +57,48 @@ def change_shell(name: str, old: str, new: str) -> list[Change]:
     return [] if old == new else [Change(shown, lambda: usermod(new), lambda: usermod(old))]
 
 
-def check_can_run(account: Account, launcher: str) -> None:
-    """Raise UsageError unless the account can run all of rosh, and cannot replace it."""
+def check_can_run(account: Account) -> None:
+    """Raise UsageError unless the account can run all of rosh, and cannot replace any of it."""
     name = account.pw_name
-    for command in ([launcher, "--version"], [sys.executable, "-I", "-c", "import rosh.repl"]):
-        if failure := _failure(account, command):
-            raise UsageError(f"{name} cannot run {command[0]}: {failure}\n  hint: {_INSTALL}")
-    parts = (launcher, sys.executable, resources.SCHEMAS, resources.POLICIES)
-    paths = {path for part in parts for path in (Path(part), Path(part).resolve())}
-    above = {folder for path in paths for folder in path.parents}
-    paths.update(folder for folder in above if not folder.stat().st_mode & 0o1000)  # not sticky
-    found = _run(account, ["/bin/sh", "-c", _FIRST_WRITABLE, "sh", *map(str, sorted(paths))])
-    if writable := found.stdout.strip():
-        raise UsageError(f"{name} can write {writable}, and so replace rosh\n  hint: {_INSTALL}")
+    command = [sys.executable, "-I", "-c", "import rosh.login, rosh.repl"]
+    _succeed(account, command, f"{name} cannot run rosh with {sys.executable}", _INSTALL)
+    package = os.path.dirname(resources.SCHEMAS)
+    parts = (sys.executable, package, resources.POLICIES, sysconfig.get_path("purelib"))
+    trees = {path for part in parts for path in (Path(part), Path(part).resolve())}
+    above = {folder for tree in trees for folder in tree.parents}
+    # Root's entries in a sticky folder stay root's. An owner can make anything writable.
+    weak = ("(", "-user", name, "-o", "-writable", "!", "-perm", "-1000", ")", "-print", "-quit")
+    for paths, depth in ((above, ("-maxdepth", "0")), (trees, ())):
+        if found := _run(account, ["find", *map(str, sorted(paths)), *depth, *weak]).stdout.strip():
+            raise UsageError(f"{name} can write {found}, and so replace rosh\n  hint: {_INSTALL}")
 
 
-def check_logs_in(account: Account, shell: str) -> None:
-    """Run a line as sshd would. Only a locked policy makes rosh overlook a bad ROSH_SANDBOX."""
-    failure = _failure(account, [shell, "-c", "true"], ROSH_SANDBOX="unlocked")
-    if "ROSH_SANDBOX" in failure:
-        failure = "its policy file does not say `locked = true`"
-    if failure:
-        raise UsageError(f"a trial login as {account.pw_name} failed: {failure}")
+def check_logs_in(account: Account, *command: str) -> list[str]:
+    """Raise UsageError unless the account's shell starts. Gives its warnings."""
+    return _succeed(account, list(command), f"a trial login as {account.pw_name} failed")
 
 
-def _failure(account: Account, command: list[str], **variables: str) -> str:
+def _succeed(account: Account, command: list[str], problem: str, hint: str = "") -> list[str]:
     try:
-        done = _run(account, command, **variables)
+        done = _run(account, command)
     except OSError as error:
-        return error.strerror or str(error)
-    said = done.stderr.strip()
-    said = said.splitlines()[-1] if said.startswith("Traceback") else said
-    return (said or f"status {done.returncode}") if done.returncode else ""
+        said = error.strerror or str(error)
+    else:
+        rows = done.stderr.splitlines()
+        if not done.returncode:
+            return rows
+        said = rows[-1] if done.stderr.startswith("Traceback") else "\n".join(rows)
+        said = said or f"status {done.returncode}"
+    raise UsageError(f"{problem}: {said}" + (f"\n  hint: {hint}" if hint else ""))
 
 
-def _run(
-    account: Account, command: list[str], **variables: str
-) -> subprocess.CompletedProcess[str]:
+def _run(account: Account, command: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         command,
         user=account.pw_uid,
         group=account.pw_gid,
         extra_groups=os.getgrouplist(account.pw_name, account.pw_gid),
-        env={**_PATH, "HOME": account.pw_dir, **variables},
+        env={**_PATH, "HOME": account.pw_dir},
         cwd="/",
         start_new_session=True,  # away from root's terminal
         stdin=subprocess.DEVNULL,

@@ -1,0 +1,81 @@
+"""The part of sshd's configuration that leaves an account nothing but its shell."""
+
+import shutil
+import subprocess
+
+from rosh.judge.environment import SYSTEM_PATH
+from rosh.login import FORCED
+from rosh.process import UsageError
+
+# These act before a script's first line, and ~/.pam_environment or ~/.ssh/environment may set them.
+_BLANKED = "LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH LD_DEBUG LD_PROFILE GCONV_PATH LOCPATH SHELLOPTS"
+_SETTINGS = {
+    "ForceCommand": FORCED,
+    "DisableForwarding": "yes",
+    # Before OpenSSH 10.0, DisableForwarding misses X11 and the agent.
+    "AllowAgentForwarding": "no",
+    "X11Forwarding": "no",
+    "PermitTunnel": "no",
+    "PermitUserRC": "no",
+    "SetEnv": " ".join(f"{name}=" for name in _BLANKED.split()),
+}
+
+
+def block(name: str) -> str:
+    settings = (f"    {key} {value}\n" for key, value in _SETTINGS.items())
+    return f"# Written by `roshctl setup login`.\nMatch User {name}\n{''.join(settings)}"
+
+
+def including(config: str, block_file: str) -> str:
+    """The first Match that fits decides a setting, and one in an included file ends with it."""
+    if excluding(config, block_file) != config:
+        return config
+    ending = "\r\n" if "\r\n" in config else "\n"
+    return f"Include {block_file}{ending}{config}"
+
+
+def excluding(config: str, block_file: str) -> str:
+    rows = config.splitlines(keepends=True)
+    return "".join(row for row in rows if row.split()[:2] != ["Include", block_file])
+
+
+def check_has_room(path: str, name: str) -> None:
+    """Raise UsageError if sshd does something for the account that a block cannot go with."""
+    settings = _effective(path, name)
+    if (forced := settings.get("forcecommand", "none")) not in ("none", FORCED):
+        raise UsageError(
+            f"{path} forces the command `{forced}` on {name}, and rosh would take its place\n"
+            f"  hint: if the account can do without it, put it under `Match User *,!{name}`"
+        )
+    if settings.get("chrootdirectory", "none") != "none":
+        raise UsageError(
+            f"{path} puts {name} in a ChrootDirectory, where rosh would not be found\n"
+            "  hint: leave the account out of it"
+        )
+
+
+def check_closes(path: str, name: str) -> None:
+    """Raise UsageError unless sshd, on reading this file, would apply the block to the account."""
+    settings = _effective(path, name)
+    for key, wanted in _SETTINGS.items():
+        if (value := settings.get(key.lower(), "none")) != wanted:
+            raise UsageError(
+                f"{path} gives {name} `{key} {value}`\n"
+                "  hint: the `Include` of the account's block must come before every Match"
+            )
+
+
+def _effective(path: str, name: str) -> dict[str, str]:
+    """What sshd says that it would do for a login of this account."""
+    program = shutil.which("sshd", path=":".join(SYSTEM_PATH))
+    if not program:
+        raise UsageError("sshd is not installed\n  hint: install it, or give --no-sshd")
+    command = [program, "-T", "-f", path, "-C", f"user={name},host=localhost,addr=127.0.0.1"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        said = "\n".join(done.stderr.splitlines())
+        raise UsageError(f"sshd would not start with {path}:\n{said}")
+    found: dict[str, list[str]] = {}
+    for key, _, value in (row.partition(" ") for row in done.stdout.splitlines()):
+        found.setdefault(key.lower(), []).append(value)
+    return {key: " ".join(values) for key, values in found.items()}

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     show = action("show", _show, "print the merged policy, each rule with its file")
     action("init", _init, "create your own policy file")
     for verdict in ("allow", "ask", "deny"):
-        edit = action(verdict, _edit, f'add an "{verdict}" rule to your own policy file')
+        edit = action(verdict, _edit, f"add a rule to your own policy file: {verdict}")
         edit.add_argument("pattern", metavar="PATTERN", help="in quotes: 'git push *'")
         edit.add_argument("--path", action="store_true", help="the pattern is over paths")
         edit.add_argument("--reason", metavar="TEXT", help="shown with a refusal")

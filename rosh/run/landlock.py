@@ -138,7 +138,6 @@ def _identity(path: str) -> tuple[int, int] | None:
 
 def _grant_streams(rules: _Rules) -> None:
     """/dev/stdin and its like open the file behind the descriptor anew. Allow what it allows."""
-
     for stream in (0, 1, 2):
         try:
             if not os.get_inheritable(stream):  # the caller closed it, and the number was reused

@@ -40,7 +40,7 @@ _NEW_NAMESPACES = 0x7E020000
 _IPC_QUERIES = (2, 3, 11, 12, 13, 14, 18, 19)  # the STAT and INFO commands
 _UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
 _STREAM, _SEQPACKET, _SOCKET_TYPE = 1, 5, 0xF
-_ROUTE, _SOCK_DIAG = 0, 4  # a change through either needs a capability
+_NETLINK_QUERIES = (0, 4, 15)  # routes, sockets and device events; a change needs a capability
 _F_SETOWN, _F_SETOWN_EX = 8, 15
 
 # Each file system has ioctls of its own that change a file opened for reading, so ioctls are
@@ -125,7 +125,9 @@ def _shared_with_the_host() -> dict[str, bytes]:
 
 
 def _sockets(level: int, opens: frozenset[str]) -> dict[str, bytes]:
-    allowed = _when(0, (_NETLINK,), _when(2, (_ROUTE, _SOCK_DIAG), _ALLOW))
+    # A program such as lastlog goes on without a protocol that seems to be missing.
+    missing = _step(_RETURN, 0, 0, _ERRNO | errno.EPROTONOSUPPORT)
+    allowed = _when(0, (_NETLINK,), _when(2, _NETLINK_QUERIES, _ALLOW) + missing)
     if opens & {"network", "overlay"}:
         allowed += _when(0, (_INET, _INET6), _ALLOW)
     # Only Landlock can tell a line's own Unix sockets from the host's.

@@ -101,6 +101,22 @@ def test_dangerous_system_calls_are_refused_before_the_kernel_looks_at_them(aren
     assert list(map(int, out.split())) == expected
 
 
+NETLINK = """
+import socket
+for protocol in (0, 4, 15, 2, 9, 12, 16):
+    try:
+        with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, protocol):
+            print(0)
+    except OSError as error:
+        print(error.errno)
+"""
+
+
+def test_netlink_has_its_queries_and_seems_to_lack_the_rest(arena):
+    _, out, _ = arena.run('"$@"', arguments=["bash", arena.python, "-c", NETLINK])
+    assert list(map(int, out.split())) == [0] * 3 + [errno.EPROTONOSUPPORT] * 4
+
+
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="int 0x80 is x86's")
 def test_calls_of_another_architecture_are_refused(arena, need):
     need(shutil.which("cc"), "a C compiler")

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from rosh import places
 from rosh.audit import state_folder
+from rosh.hints import NamedTuple
 from rosh.judge.verdict import Verdict
 from rosh.policy.model import Policy
 from rosh.run.permit import Call
@@ -37,13 +37,17 @@ def put(question: Question, environment: Mapping[str, str], own_terminal: bool) 
         from rosh.review.console import ask_here
 
         return ask_here(question, environment, terminal)
-    folder = console_folder(environment)
-    if os.path.lexists(os.path.join(folder, SOCKET)):
+    if has_console(environment):
         from rosh.review.transport import ask
 
-        if (answer := ask(folder, question, environment)) is not None:
+        if (answer := ask(console_folder(environment), question, environment)) is not None:
             return answer
     return Answer(note="--ask has no terminal to ask at" if own_terminal else None)
+
+
+def has_console(environment: Mapping[str, str]) -> bool:
+    """Also true after a console has crashed, which only connecting would show."""
+    return os.path.lexists(os.path.join(console_folder(environment), SOCKET))
 
 
 def console_folder(environment: Mapping[str, str]) -> str:

@@ -83,6 +83,8 @@ class Analysis:
         key = self._environment.get(settings.api_key_env, "").strip()
         if settings.api_key_env and not key:
             raise CallError(f"the variable {settings.api_key_env} is not set")
+        if not all("!" <= character <= "~" for character in key):
+            raise CallError(f"the key in {settings.api_key_env} holds a space or is not ASCII")
         line = self._line.replace(key, "***") if len(key) >= 8 else self._line
         call = json.dumps({**asdict(settings), "key": key, "line": line}).encode()
         process = None

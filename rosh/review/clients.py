@@ -65,16 +65,17 @@ def explain(call: dict[str, Any]) -> str:
                 raise
             completion = complete(max_completion_tokens=int(call["max_tokens"]))
         choice = completion.choices[0]
-        text: str = (choice.message.content or "").strip()
+        text: str = (choice.message.content or choice.message.refusal or "").strip()
     except openai.APIStatusError as error:
-        raise CallError(_status(error.status_code, error.body)) from None
+        raise CallError(_status(error.status_code, error.body, call["key"])) from None
     except openai.APIConnectionError:
         raise CallError(f"cannot reach {call['base_url']}") from None
     except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
         raise CallError(_GARBAGE) from None  # the client does not validate what it receives
-    if not text:
-        raise CallError("its answer was empty")
-    return text + " [cut at max_tokens]" if choice.finish_reason == "length" else text
+    cut = choice.finish_reason == "length"
+    if not text:  # a model's reasoning counts against the limit, and is not part of its answer
+        raise CallError("it used up max_tokens before answering" if cut else "its answer was empty")
+    return text + " [cut at max_tokens]" if cut else text
 
 
 def classify(call: dict[str, Any]) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def classify(call: dict[str, Any]) -> dict[str, Any]:
     except (sdk.TypeSafeAPIResponseValidationError, KeyError):
         raise CallError(_GARBAGE) from None
     except sdk.TypeSafeAPIError as error:
-        raise CallError(_status(error.status, error.body)) from None
+        raise CallError(_status(error.status, error.body, call["key"])) from None
     except sdk.TypeSafeAPIConnectionError:
         raise CallError(f"cannot reach {call['base_url']}") from None
     if not all(0 <= number <= 1 for number in (answer.confidence, *probabilities.values())):
@@ -103,11 +104,21 @@ def classify(call: dict[str, Any]) -> dict[str, Any]:
     return {"confidence": answer.confidence, "probabilities": probabilities}
 
 
-def _status(status: int, body: object) -> str:
-    """A server's own words for a 401 can quote the key, so known statuses get ours."""
-    said = body.get("message") or body.get("detail") if isinstance(body, dict) else None
-    words = _STATUSES.get(status) or (said[:200] if isinstance(said, str) else "")
+def _status(status: int, body: object, key: str) -> str:
+    """A server's own words for a 401 can quote part of the key, so known statuses get ours."""
+    said = _message(body).replace(key, "***") if key else _message(body)
+    words = _STATUSES.get(status) or said[:200]
     return f"HTTP {status}: {words}" if words else f"HTTP {status}"
+
+
+def _message(body: object) -> str:
+    """The sentence in an error. Servers nest it under one of these keys, or in a list of faults."""
+    match body:
+        case {"error": inner} | {"message": inner} | {"detail": inner} | {"msg": inner}:
+            return _message(inner)
+        case [first, *_]:
+            return _message(first)
+    return body if isinstance(body, str) and not body.lstrip().startswith("<") else ""
 
 
 def main() -> None:
@@ -115,7 +126,7 @@ def main() -> None:
     try:
         reply = {"result": {"explain": explain, "classify": classify}[sys.argv[1]](call)}
     except ImportError:
-        reply = {"error": "its client is not installed; pip install 'rosh-shell[models]'"}
+        reply = {"error": "its client is missing; in rosh's source, run pip install '.[models]'"}
     except CallError as error:
         reply = {"error": str(error)}
     except Exception as error:  # its text might hold the key

@@ -8,7 +8,7 @@ import secrets
 import signal
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TextIO
 
 from prompt_toolkit.key_binding import KeyBindings
@@ -21,9 +21,10 @@ from rosh.policy.system import account
 from rosh.review import Answer, Question, transport
 from rosh.review.analysis import Analysis
 from rosh.review.config import Config, load
-from rosh.review.dialog import BLOCKED, REFUSED, Dialog, Waiting, application
+from rosh.review.dialog import BLOCKED, REFUSED, Dialog, Waiting
+from rosh.review.display import application
 from rosh.review.grants import Grants
-from rosh.review.preview import take, wrap
+from rosh.review.preview import Row, sentence, take, wrap
 from rosh.review.request import Request
 
 _LARGEST_REQUEST = 64 * 1024 * 1024
@@ -45,9 +46,10 @@ class Desk:
         """Start a line's clock, and settle it at once if that takes no question."""
         loop = asyncio.get_running_loop()
         analysis = Analysis(request.masked, request.label, self.config, self.environment)
-        waiting = Waiting(request, caller, analysis, loop.create_future())
+        deadline = loop.time() + self.config.timeout
+        waiting = Waiting(request, caller, analysis, loop.create_future(), deadline)
         late = Answer(note=f"nobody answered within {self.config.timeout:g} s")
-        clock = loop.call_later(self.config.timeout, waiting.settle, late)
+        clock = loop.call_at(deadline, waiting.settle, late)
         waiting.answer.add_done_callback(lambda _: clock.cancel())
         await self.settle_unasked(waiting)
         return waiting
@@ -59,18 +61,30 @@ class Desk:
             await waiting.analysis.rate()  # a pattern covers lines that nobody has rated
         if waiting.analysis.blocked:
             waiting.settle(Answer(note=BLOCKED))
-        elif granted:
+        elif granted and not waiting.answer.done():
+            waiting.remembered = True
             waiting.settle(Answer(approver=account()[0]))
 
     def report(self, waiting: Waiting) -> None:
         """Leave the line and its answer in the terminal's history."""
-        answer = waiting.answer.result()
-        outcome = "approved" if answer.approver else f"not run, {answer.note}"
-        width = os.get_terminal_size(self.terminal.fileno()).columns or 80
-        rows = take(wrap(f"{time.strftime('%H:%M:%S')} {waiting.caller}: {outcome}", width - 1), 2)
-        rows += take(wrap(waiting.request.text, width - 1, head="  "), 2)
+        heading = f"{time.strftime('%H:%M:%S')} {waiting.caller}: {_outcome(waiting)}"
+        self.write(take(wrap(heading, self.width), 2))
+        self.write(take(wrap(waiting.request.text, self.width, head="  "), 2))
+
+    @property
+    def width(self) -> int:
+        return (os.get_terminal_size(self.terminal.fileno()).columns or 80) - 1
+
+    def write(self, rows: Iterable[Row]) -> None:
         self.terminal.writelines("".join(text for _, text in row) + "\n" for row in rows)
         self.terminal.flush()
+
+
+def _outcome(waiting: Waiting) -> str:
+    answer = waiting.answer.result()
+    if not answer.approver:
+        return f"not run, {answer.note}"
+    return "approved by an earlier `a`" if waiting.remembered else "approved"
 
 
 def ask_here(question: Question, environment: Mapping[str, str], descriptor: int) -> Answer:
@@ -90,6 +104,8 @@ async def _ask_one(desk: Desk, request: Request) -> Answer:
             await Dialog(waiting, desk.grants, desk.terminal, desk.environment).run()
         except EOFError:
             waiting.settle(Answer(note=REFUSED))
+    if waiting.answer.result().approver:  # the question has been erased, or was never shown
+        desk.write(sentence(f"rosh: {_outcome(waiting)}, so it runs unconfined", desk.width))
     return waiting.answer.result()
 
 
@@ -102,7 +118,8 @@ class Console:
         keys = KeyBindings()
         for key in ("c-c", "c-d"):
             keys.add(key)(lambda event: event.app.exit(exception=EOFError))
-        self._idle = application(desk.terminal, Layout(Window(FormattedTextControl(_IDLE))), keys)
+        idle = Layout(Window(FormattedTextControl(_IDLE), wrap_lines=True))
+        self._idle = application(desk.terminal, desk.environment, idle, keys)
 
     async def serve(self, listener: socket.socket) -> None:
         """Returns when the person leaves. The waiting shells see their connections close."""
@@ -123,6 +140,7 @@ class Console:
             waiting = self._queue[0]
             await desk.settle_unasked(waiting)  # an `a` since its arrival may cover it
             if not waiting.answer.done():
+                desk.terminal.write("\a")  # the person is most likely in another window
                 await Dialog(
                     waiting, desk.grants, desk.terminal, desk.environment, self._behind
                 ).run()

@@ -1,7 +1,7 @@
 """One question on a terminal: the preview, and the keys that answer it."""
 
 import asyncio
-import os
+import math
 import termios
 import time
 from collections.abc import Callable, Mapping
@@ -12,18 +12,17 @@ from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
 from prompt_toolkit.layout.processors import BeforeInput
-from prompt_toolkit.output.vt100 import Vt100_Output
 
 from rosh.policy.system import account
 from rosh.review import Answer
 from rosh.review.analysis import Analysis
+from rosh.review.display import application, is_dumb
 from rosh.review.grants import Grants, describe, offered
 from rosh.review.preview import WARNING, Row, preview, sentence
 from rosh.review.request import Request
@@ -32,6 +31,7 @@ from rosh.review.viewer import Viewing
 # Keys count only after this many seconds in which the question was on the screen and nothing was
 # typed. It outlasts a person's reaction to the question before, and the delay of a repeating key.
 QUIET = 0.7
+_COUNTDOWN = 30  # seconds before the time-out
 BLOCKED = "it is labelled unsafe, and auto_block_unsafe refuses such lines without asking"
 REFUSED = "the user refused it"
 
@@ -44,21 +44,12 @@ class Waiting:
     caller: str
     analysis: Analysis
     answer: "asyncio.Future[Answer]"
+    deadline: float  # on the monotonic clock
+    remembered: bool = False  # an earlier `a` approved it
 
     def settle(self, answer: Answer) -> None:
         if not self.answer.done():
             self.answer.set_result(answer)
-
-
-def application(terminal: TextIO, layout: Layout, keys: KeyBindings) -> Application[str]:
-    return Application(
-        layout,
-        key_bindings=keys,
-        erase_when_done=True,
-        refresh_interval=0.25,
-        input=create_input(terminal),
-        output=Vt100_Output.from_pty(terminal, os.environ.get("TERM"), enable_bell=False),
-    )
 
 
 class Dialog:
@@ -138,7 +129,7 @@ class Dialog:
         keys.add("c-d", filter=choosing)(lambda _: self._leave("close"))
         root = HSplit([self._preview, ConditionalContainer(field, self._typing)])
         self._preview.dont_extend_height = Condition(lambda: True)
-        return application(self._terminal, Layout(root, self._preview), keys)
+        return application(self._terminal, self._environment, Layout(root, self._preview), keys)
 
     def _hush(self, _: KeyPressEvent) -> None:
         """A key that is no answer belongs to something else, and so may the next one."""
@@ -172,6 +163,9 @@ class Dialog:
         quiet = time.monotonic() - self._quiet_since >= QUIET
         waiting, queued = self._waiting, self._queued()
         title = f"{waiting.caller} asks to run" + (f" ({queued} more waiting)" if queued else "")
+        left = max(0, math.ceil(waiting.deadline - time.monotonic()))
+        if left <= _COUNTDOWN and not is_dumb(self._environment):
+            title += f", {left} s left"
         warning = "If you approve, it runs unconfined, with all of your rights."
         notes = [*sentence(self._notice, width, "ansired"), *sentence(warning, width, WARNING)]
         menu = self._menu(width)

@@ -328,3 +328,32 @@ def test_the_shells_arguments_are_shown_and_always_does_not_cover_others(place):
         status, error = desk.answer(shell, "n")
     assert status == 126 and kept.exists()
     assert error.startswith(f"{REFUSAL}the user refused it\n  also: `rm`")
+
+
+def test_a_question_rings_counts_down_its_last_seconds_and_an_unasked_line_is_marked(place):
+    with Desk(place, "timeout = 30") as desk:
+        assert b"\a" not in desk.output
+        shell = desk.ask("touch made")
+        assert desk.output.count(b"\a") == 1 and " s left" in desk.text
+        assert desk.answer(shell, "a")[0] == desk.finish(desk.call("touch made"))[0] == 0
+        desk.wait_for(": approved by an earlier `a`")
+        assert desk.output.count(b"\a") == 1
+
+
+@pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_no_color_takes_the_colour_from_a_question(place, env, coloured):
+    with Desk(place, env=env) as desk:
+        desk.ask("touch made")
+        assert (desk.cells("If you approve")[0].fg != "default") == coloured
+
+
+def test_a_dumb_terminal_gets_each_question_as_plain_text(place):
+    with Desk(place, env={"TERM": "dumb"}) as desk:
+        shell = desk.ask("touch 文件")
+        assert "not today" in desk.answer(shell, "rnot today\n")[1]
+        desk.wait_for("not run, the user refused it")
+        shell = desk.call("touch two")
+        desk.wait_until(lambda: KEYS in desk.text.partition("1 | touch two")[2])
+        assert desk.answer(shell, "y\n")[0] == 0
+        assert b"\x1b" not in desk.output
+    assert os.listdir(place.project) == ["two"]

@@ -18,8 +18,9 @@ def analyse(line="rm x", label="unknown", env=KEY, **settings):
     return analysis
 
 
-def explained(url, env=KEY, **settings):
-    return analyse(env=env, explainer=Explainer(f"{url}/v1", "small", **settings)).prose
+def explained(url, env=KEY, timeout=60, **settings):
+    settings = Explainer(f"{url}/v1", "small", timeout=timeout, **settings)
+    return analyse(env=env, explainer=settings).prose
 
 
 def rated(url, env=KEY, timeout=60, **settings):
@@ -117,6 +118,9 @@ def test_a_model_that_rejects_max_tokens_is_asked_with_the_newer_name():
         ),
         ((429, {"detail": "slow down"}), "HTTP 429: too many requests"),
         ((500, b"<html>"), "HTTP 500"),
+        ((404, {"error": "no such model"}), "HTTP 404: no such model"),
+        ((400, {"error": {"message": "too long"}}), "HTTP 400: too long"),
+        ((422, {"detail": [{"loc": ["body"], "msg": "no model"}]}), "HTTP 422: no model"),
         (b"\xff<html>", "its answer was not in the expected form"),
         ({"choices": [], "answers": {}}, "its answer was not in the expected form"),
     ],
@@ -142,6 +146,22 @@ def test_a_well_formed_reply_with_senseless_values_is_a_failure(call, reply):
     with StandIn(reply) as server:
         result = call(server.url)
     assert isinstance(result, CallError) and str(result).startswith("its answer was")
+
+
+def test_a_model_that_declines_or_only_reasons_says_so():
+    declined = completion(None)
+    declined["choices"][0]["message"]["refusal"] = "I will not."
+    with StandIn(declined, completion("", "length")) as server:
+        assert explained(server.url) == "I will not."
+        assert str(explained(server.url)) == "it used up max_tokens before answering"
+
+
+@both
+def test_no_failure_shows_the_key(call):
+    with StandIn((400, {"error": "what is key-of-the-test?"})) as server:
+        assert str(call(server.url, api_key_env="TYPESAFE_API_KEY")) == "HTTP 400: what is ***?"
+        pasted = call(server.url, {"K": "“key”"}, api_key_env="K")
+    assert str(pasted) == "the key in K holds a space or is not ASCII"
 
 
 @both
@@ -178,7 +198,8 @@ def test_a_missing_key_is_named_and_nothing_is_sent():
     "ROSH_TEST_MODEL_URL" not in os.environ, reason="set ROSH_TEST_MODEL_URL to a local /v1 address"
 )
 def test_a_real_model_explains_a_line(place):
-    url, model = os.environ["ROSH_TEST_MODEL_URL"], os.environ.get("ROSH_TEST_MODEL", "default")
+    url = os.environ["ROSH_TEST_MODEL_URL"]
+    model = os.environ.get("ROSH_TEST_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct")
     settings = f'base_url = "{url}"\nmodel = "{model}"\ntimeout = 300\nmax_tokens = 128\n'
     place.write(place.config / "config.toml", f"[explainer]\n{settings}")
     output = place.roshctl("explain", "rm -rf build", timeout=360).stdout

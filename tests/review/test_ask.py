@@ -32,6 +32,8 @@ def test_always_lasts_as_long_as_the_shell(place):
         screen.wait_until(lambda: screen.current.endswith("$"))
         screen.enter("echo x >> out")
         screen.wait_until(lambda: (place.project / "out").read_text() == "x\nx\n")
+        screen.wait_for_row("rosh: approved by an earlier `a`, so it runs unconfined")
+        assert "rosh: approved, so it runs unconfined" in screen.rows
 
 
 def test_a_key_typed_before_the_question_is_no_answer(place):

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import stat
 import sys
 import time
 import zlib
@@ -128,6 +129,8 @@ def _append(path: str, fields: dict[str, object]) -> None:
         try:
             locked = _lock(descriptor, deadline)
             status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):  # a FIFO would take the record, and lose it
+                raise OSError("not a regular file")
             if locked and not (os.path.exists(path) and os.path.samestat(status, os.stat(path))):
                 continue  # another shell rotated it while this one waited
             if locked and status.st_size >= ROTATE_AT:

@@ -210,3 +210,13 @@ def test_logging_and_finding_no_console_import_nothing_heavy(place, line, unset)
     names = {row.rpartition("|")[2].strip() for row in imports.splitlines()}
     assert "rosh.audit" in names
     assert not names & {"json", "socket", "asyncio", "platformdirs", "prompt_toolkit", "openai"}
+
+
+def test_a_fifo_in_the_logs_place_does_not_pass_for_a_log(place):
+    place.write(place.config / "policy.toml", 'audit = "required"\n')
+    path = audit.log_file(place.env, locked=False)
+    os.makedirs(os.path.dirname(path))
+    os.mkfifo(path)
+    result = place.rosh("-c", "echo ran")
+    assert (result.returncode, result.stdout) == (126, "")
+    assert "not a regular file" in result.stderr

@@ -18,21 +18,22 @@ from rosh.judge.verdict import Verdict
 from rosh.line import Shell
 from rosh.messages import escape
 from rosh.policy import load
-from rosh.policy.model import Policy
+from rosh.policy.model import Policy, PolicyError
 from rosh.policy.patterns import matches
 from rosh.process import UsageError
-from rosh.review.advice import advise
+from rosh.review.advice import Advice, advise
 
 Record = dict[str, Any]
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _TEXTS = ("time", "user", "folder", "line", "verdict")
+_VERDICTS = ("allow", "ask", "deny")
 _SUMMARY_ROWS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--verdict", choices=("allow", "ask", "deny"), action="append", help="only this verdict")
+    add("--verdict", choices=_VERDICTS, action="append", help="only this verdict")
     outcome = parser.add_mutually_exclusive_group().add_argument
     outcome("--refused", action="store_true", help="only lines that were not run")
     outcome("--approved", action="store_true", help="only lines that a person approved")
@@ -55,6 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     path = arguments.file or audit.log_file(environment, load(None, environment, "/").locked)
     if arguments.file and not os.path.exists(path):
         raise UsageError(f"{path}: no such file")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise UsageError(f"{path}: not a regular file")
     if arguments.folder:
         arguments.folder = os.path.normpath(os.path.join(process.folder(), arguments.folder))
     log = _Log(path)
@@ -106,7 +109,7 @@ class _Log:
         """Newest first, so that a rotation meanwhile shows a file twice rather than hiding one."""
         files: dict[int, BinaryIO] = {}
         known = self._file and os.fstat(self._file.fileno()).st_ino
-        for path in reversed(self._paths):
+        for path in filter(_may_be_log, reversed(self._paths)):
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
                 file = open(path, "rb")  # noqa: SIM115 (`finish` closes it)
                 inode = os.fstat(file.fileno()).st_ino
@@ -129,16 +132,23 @@ class _Log:
                 _note(f"{self._file.name}:{self._row}: skipped {record}")
 
 
+def _may_be_log(path: str) -> bool:
+    """Opening a FIFO would hang. A path that cannot be examined is opened, for its error."""
+    return os.path.isfile(path) or not os.path.exists(path)
+
+
 def _parse(data: bytes) -> Record | str:
     """A record, or what is there instead."""
     try:
-        record: Record = json.loads(data)
+        record: Record = json.loads(data.lstrip(b"\0"))  # what a power cut leaves
         if record.get("format", audit.FORMAT) != audit.FORMAT:
             return f"a record of format {record['format']}, which this rosh cannot read"
         datetime.fromisoformat(record["time"]).astimezone()
         texts = [record[key] for key in _TEXTS] + [record.get("approver") or ""]
-        texts += [record.get("reason") or "", *record.get("refused", ())]
-        if all(isinstance(text, str) for text in texts):
+        texts += [record.get("reason") or "", *(refused := record.get("refused", []))]
+        "".join(texts).encode(errors="surrogateescape")  # raises for what no shell could hold
+        known = record["verdict"] in _VERDICTS and isinstance(refused, list)
+        if known and "\0" not in record["folder"]:
             return record
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         pass
@@ -176,6 +186,7 @@ def _row(record: Record) -> str:
 
 
 def _summarise(records: Iterable[Record], arguments: argparse.Namespace) -> None:
+    load(arguments.policy, process.environment(), "/")  # a mistake here would spoil every row
     counts: Counter[str] = Counter()
     latest: dict[str, Record] = {}
     for record in records:
@@ -185,8 +196,11 @@ def _summarise(records: Iterable[Record], arguments: argparse.Namespace) -> None
     rows = _SUMMARY_ROWS if arguments.lines is None else arguments.lines
     for name, count in counts.most_common(rows):
         line = latest[name]["line"]
-        shell = Shell(process.environment(), latest[name]["folder"], arguments.policy)
-        advice = advise(name, line, shell.policy, partial(_judge, shell))
+        try:
+            shell = Shell(process.environment(), latest[name]["folder"], arguments.policy)
+            advice = advise(name, line, shell.policy, partial(_judge, shell))
+        except PolicyError as error:  # one project's file must not hide the other rows
+            advice = Advice("its folder's policy cannot be read: " + str(error).partition("\n")[0])
         if arguments.json:
             print(json.dumps({"command": name, "count": count, "line": line, **advice._asdict()}))
             continue

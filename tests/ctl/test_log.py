@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -122,3 +123,32 @@ def test_the_rule_in_the_summary_makes_the_line_run(place, line):
     place.write(place.config / "policy.toml", allow)
     result = place.rosh("-c", line)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"folder": "/a\0b"}, {"line": "rm \ud800"}, {"refused": "rm"}, {"verdict": "maybe"}],
+)
+def test_a_record_that_no_shell_wrote_does_not_spoil_the_summary(place, log, fields):
+    good = {"line": "rm x", "verdict": "ask", "refused": ["rm"]}
+    place.write(log, "\0\0" + row(**good) + row(**good | fields))
+    result = place.roshctl("log", "--summary")
+    assert (result.returncode, result.stdout.split()[:2]) == (0, ["1", "rm"])
+    assert result.stderr.endswith(":2: skipped an unreadable record\n")
+
+
+def test_a_broken_project_policy_costs_the_summary_only_its_own_advice(place, log):
+    place.write(".rosh.toml", "[rules")
+    there = row("rm x", verdict="ask", refused=["rm"], folder=str(place.project))
+    place.write(log, there + row("mkdir x", verdict="ask", refused=["mkdir"]))
+    output = place.roshctl("log", "--summary").stdout
+    assert "policy cannot be read" in output and '"mkdir *"' in output
+    assert place.roshctl("log", "--summary", "--policy", "missing").returncode == 2
+
+
+def test_a_fifo_or_folder_among_the_files_hangs_nothing(place, log):
+    place.write(log, row("a"))
+    os.mkfifo(f"{log}.1")
+    os.mkdir(f"{log}.2")
+    assert lines(place.roshctl("log", "--json")) == ["a"]
+    assert "not a regular file" in place.roshctl("log", "--file", f"{log}.1").stderr

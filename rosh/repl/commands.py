@@ -43,6 +43,8 @@ def perform(memory: Memory, words: list[str], rows: list[str], piped: bool) -> i
                 jobs.end(memory, jobs.find(memory, name))
         case ["bg", *_]:
             raise UsageError("there are no background jobs here; `fg` continues a stopped one")
+        case ["help", "-h" | "--help"]:
+            return perform(memory, ["help"], rows, piped)
         case ["help", *topic]:
             from rosh.repl import manual
 

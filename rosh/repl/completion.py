@@ -13,7 +13,7 @@ from prompt_toolkit import completion
 from prompt_toolkit.document import Document
 
 from rosh.messages import escape
-from rosh.policy.entry import Entry
+from rosh.policy.entry import Entry, Slot
 from rosh.policy.model import PolicyError
 from rosh.process import UsageError
 from rosh.repl import git
@@ -160,7 +160,7 @@ class _Place:
             yield from self.paths("", "", value, name + equals)
             return
         if stem.startswith("-") and " -- " not in self.before:
-            for name, slot in sorted(self.probe.options(command, entry, stem).items()):
+            for name, slot in sorted(self.probe.options(command, entry, stem).items(), key=_rank):
                 joined = slot.roles and not slot.optional and name.startswith("--")
                 yield Offer(name, slot.summary, "=" if joined and len(slot.roles) == 1 else " ")
             return
@@ -177,6 +177,11 @@ class _Place:
             yield from self._programs(stem, own=False)
             return
         if entry.name.startswith("git ") and " -- " not in self.before and not value_next:
+            revision, colon, path = stem.partition(":")
+            if revision and colon:  # `HEAD:src/app.py` starts at the top, unless with ./ or ../
+                top = "" if path.startswith(("./", "../")) else git.top(self.folder) + "/"
+                yield from self.paths("", top, path, revision + colon)
+                return
             yield from self._refs(stem)
         if roles != {"TEXT"} or stem:
             folders = self.name in ("cd", "pushd") or roles == {"DIR"}
@@ -209,6 +214,12 @@ class _Place:
             path = lead + ("./" + path if path.startswith("-") and not lead else path)
             if self.probe.allows(self.before + root + quote(path)):
                 yield Offer(path, "", "" if name in folders else " ")
+
+
+def _rank(option: tuple[str, Slot]) -> tuple[bool, bool, str]:
+    """The menu shows ten rows, so described options come first, and of those the short ones."""
+    name, slot = option
+    return not slot.summary, name.startswith("--"), name
 
 
 def _bounded(names: list[str]) -> list[str]:

@@ -20,6 +20,11 @@ def branch(folder: str) -> str:
     return "" if name == ".invalid" else name[:60]  # the reftable format keeps it elsewhere
 
 
+def top(folder: str) -> str:
+    found = repository.find(os.path.realpath(folder))
+    return found.top if found else folder
+
+
 def refs(folder: str) -> dict[str, str]:
     """Each ref's short name, and what it is."""
     found = repository.find(os.path.realpath(folder))

@@ -3,6 +3,7 @@
 import os
 import pwd
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -54,7 +55,9 @@ class FileHistory(History):
             skipped = file.seek(max(0, os.fstat(file.fileno()).st_size - _READ))
             data = file.read().partition(b"\n")[2] if skipped else file.read()
         entries: list[str] = []
-        for row in os.fsdecode(data.replace(b"\0", b"")).split("\n"):
+        # An editor may have added a BOM and CRs, and a power cut NULs.
+        data = data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\0", b"")
+        for row in os.fsdecode(data).split("\n"):
             if row.startswith("\t") and entries:
                 entries[-1] += "\n" + row[1:]
             elif row[:1].strip():

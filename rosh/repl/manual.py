@@ -93,6 +93,8 @@ def explain(text: str, verdict: Verdict, shell: Shell) -> list[str]:
         outlook = f"The policy {shell.policy.name} denies this, so no approval can make it run."
     elif shell.policy.locked:
         outlook = f"The policy {shell.policy.name} is locked; only an administrator can change it."
+    elif shell.ask:
+        outlook = f"Under the policy {shell.policy.name}, this runs only if you approve it."
     else:
         outlook = (
             f"Under the policy {shell.policy.name}, this runs only if a person approves it: start "

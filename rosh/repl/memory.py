@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class Memory:
     def __init__(self, shell: Shell) -> None:
         shell.track()
+        shell.advice = "`why` says what decided, and what could allow it"
         self.shell = shell
         self.dumb = shell.inherited.get("TERM", "dumb") in ("dumb", "unknown", "")
         self.colour = not self.dumb and not shell.inherited.get("NO_COLOR")

@@ -9,6 +9,7 @@ from rosh.process import UsageError
 from rosh.repl.aliases import expand
 from rosh.repl.plan import OWN, Misuse, literal, plan
 from rosh.repl.tokens import scan
+from rosh.review import has_console
 from rosh.syntax import ParseError, open_here_document, parse
 
 _LONGEST = 20_000
@@ -66,7 +67,8 @@ def preview(typed: str, shell: Shell, aliases: Mapping[str, str]) -> Preview:
     marks = tuple(line.typed(parts.offset + r.start, parts.offset + r.end) for r in reasons)
     if _half_a_name(typed[marks[0][0] :], shell):
         return Preview("", reasons[0].message, None, marks)
-    lead = "needs approval" if verdict.verdict == "ask" and shell.ask else "refused"
+    asked = verdict.verdict == "ask" and not shell.policy.locked
+    lead = "needs approval" if asked and (shell.ask or has_console(shell.inherited)) else "refused"
     lead = "syntax error" if verdict.syntax else lead
     return Preview("refused", f"{lead}: {reasons[0].message}", reasons[0].hint, marks)
 

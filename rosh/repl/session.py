@@ -13,7 +13,8 @@ from rosh.repl.aliases import expand
 from rosh.repl.memory import Memory
 from rosh.repl.notices import say
 from rosh.repl.plan import Misuse, Own, Plan, fleeting, literal, plan
-from rosh.run.permit import Call, Permit, Result, RunError
+from rosh.review import has_console
+from rosh.run.permit import Call, Permit, Result, RunError, State
 
 _COLOURED = {name: f"{name} --color=auto" for name in ("ls", "grep")}
 _CUT_SHORT = (130, jobs.STOPPED)
@@ -98,14 +99,29 @@ def _carry(
         return results[0]
 
     text = _coloured(memory, text)
-    outcome = memory.shell.carry(text, runner)
+    shell = memory.shell
+    elsewhere = not shell.ask and not shell.policy.locked and has_console(shell.inherited)
+    if elsewhere and shell.check(text).verdict == "ask":
+        say("asking at `roshctl approve`; Ctrl-C gives up")
+    outcome = shell.carry(text, runner)
     if not outcome.ran:
+        from rosh.repl.typos import guess
+
         memory.refusal = text, outcome.verdict
+        if advice := guess(outcome.verdict, memory):
+            say(advice)
     elif results[0].exited:
         _attempt(memory, ["exit"], [], piped=False)
     elif fleeting(text):
         say("a function or an option of bash holds only for its own line; an alias lasts")
+    elif outcome.verdict.verdict == "ask" and (lost := _dropped(results[0].state, memory.state)):
+        say(f"{', '.join(lost)} held only for that line; the policy keeps it from later ones")
     return outcome.ran
+
+
+def _dropped(reported: State | None, kept: State) -> list[str]:
+    """The variables that an approved line set, and that no line could have set without approval."""
+    return sorted(reported.variables.keys() - kept.variables.keys()) if reported else []
 
 
 def _coloured(memory: Memory, text: str) -> str:

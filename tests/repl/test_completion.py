@@ -59,6 +59,9 @@ def test_tab_finishes_the_word(memory):
         "git log fea": "ture/login ",
         "git diff v1.0..tr": "unk ",
         "git show v1": ".0 ",
+        "git show HEAD:READ": "ME.md ",
+        "cd src && git show v1.0:READ": "ME.md ",
+        "cd src && git show HEAD:./a": "pp.py ",
         "help git ls-fi": "les ",
         "unalias gr": "m ",
         "echo # no": "",
@@ -70,6 +73,7 @@ def test_tab_finishes_the_word(memory):
 def test_nothing_is_offered_that_would_be_refused(memory):
     for text, wanted, refused in [
         ("cat .e", {".env.example"}, {".env"}),
+        ("git show HEAD:.e", {"HEAD:.env.example"}, {"HEAD:.env"}),
         ("ls -l .e", {".env"}, set()),
         ("sort -", {"-r", "--key"}, {"-o", "--output", "--compress-program"}),
         ("sed -", {"-n"}, {"-i", "--in-place"}),
@@ -132,3 +136,8 @@ def test_the_menu_shows_summaries_and_tab_chooses(prompt, place):
     prompt.wait_until(lambda: prompt.current.endswith("cat src/app.py"))
     prompt.press("\r")
     assert "print('hello')" in prompt.rows
+
+
+def test_described_and_short_options_head_the_menu(memory):
+    first = offers("ls -", memory).offers[:5]
+    assert [bool(o.summary) and not o.value.startswith("--") for o in first] == [True] * 5

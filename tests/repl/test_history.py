@@ -105,3 +105,9 @@ def test_a_locked_accounts_variables_and_files_choose_nothing(start, place):
     assert prompt.run("alias") == []
     assert (place.home / ".local/state/rosh/history").read_text() == "\nalias"
     assert not (place.top / "state_home/rosh/history").exists()
+
+
+def test_a_history_that_an_editor_saved_reads_the_same(tmp_path):
+    path = tmp_path / "history"
+    path.write_bytes("\ufeffls\r\necho 'é\r\n\tb'\r\n".encode())
+    assert FileHistory(str(path)).lines() == ["ls", "echo 'é\nb'"]

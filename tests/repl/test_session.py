@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from tests.review.desk import Desk
+
 
 def test_the_folder_lasts(prompt, place):
     assert prompt.run("cd src && ls") == ["app.py"]
@@ -162,3 +164,55 @@ def test_promptrc_sets_aliases_and_runs_nothing(start, place):
     assert "promptrc:3: only `alias" in prompt.text
     assert "42" not in prompt.rows
     assert prompt.run("notes.txt\x1bItop1 ") == ["alpha"]
+
+
+def test_a_refusal_at_the_prompt_speaks_to_the_person(prompt):
+    assert prompt.run("rm notes.txt")[-1].startswith("  policy: readonly (`why` says")
+
+
+def test_a_slip_or_a_habit_gets_a_pointer(prompt):
+    for line, words in {
+        "ls | gerp x": "did you mean `grep`?",
+        "caat notes.txt": "did you mean `cat`?",
+        "histroy": "did you mean `history`?",
+        "ll": "alias ll='ls -l'",
+        "quit": "`exit`",
+        "!!": "no history expansion",
+        "mkdri x": "  policy: ",  # mkdir would be refused too
+    }.items():
+        assert words in prompt.run(line)[-1]
+
+
+def test_help_has_help(start):
+    assert "The prompt's own commands:" in start("--policy", "strict", rows=60).run("help --help")
+
+
+def test_a_line_that_waits_for_the_console_says_so(prompt, place):
+    with Desk(place) as desk:
+        prompt.send("touch made")
+        prompt.wait_for("needs approval: ")
+        prompt.send("\r")
+        prompt.wait_for("asking at `roshctl approve`")
+        desk.wait_for_question("touch made")
+        prompt.press("\x03")
+        desk.wait_for("its caller stopped waiting")
+    assert not (place.project / "made").exists()
+
+
+def test_a_question_shows_the_variables_of_earlier_lines(start):
+    prompt = start("--ask")
+    prompt.run("f=notes.txt")
+    prompt.enter("rm $f")
+    prompt.wait_for("y once")
+    assert "with f=notes.txt" in prompt.rows
+    prompt.press("n")
+    assert prompt.run("why")[-1].endswith("only if you approve it.")
+
+
+def test_an_approved_export_that_cannot_last_is_pointed_out(start):
+    prompt = start("--ask")
+    prompt.enter("export FOO=1")
+    prompt.wait_for("y once")
+    prompt.press("y")
+    assert "rosh: FOO held only for that line" in prompt.text
+    assert prompt.run("echo [$FOO]") == ["[]"]

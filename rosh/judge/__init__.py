@@ -38,6 +38,7 @@ def judge(text: str, policy: Policy, context: Context, disk: Disk) -> Verdict:
     account.source, account.outer = text, None
     if account.reopened:
         redirects.check_reopened(account)
+    variables.check_overridden(account, line)
     if "overlay" in account.opens:
         # The line runs any code anyway, so passing it a variable adds nothing.
         account.reasons = [r for r in account.reasons if r.rule != variables.NOT_EXPORTABLE]

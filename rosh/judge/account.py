@@ -61,6 +61,7 @@ class Account:
         # What running the line will take.
         self.opens: set[str] = set()
         self.environment: dict[str, str] = {}
+        self.assigned: dict[str, Spanned] = {}  # each variable that it sets, and where
         self.repositories: dict[str, str] = {}  # git's own folder, and where git runs
         self.found: set[str] = set()  # secrets inside the trees that it reads
         self.credentials: set[str] = set()

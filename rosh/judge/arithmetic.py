@@ -10,8 +10,9 @@ from rosh.judge.scope import NUMBER, OPAQUE, UNKNOWN, Scope, either, is_number
 _NAME = (
     r"(?a)(\+\+\s*|--\s*)?(?<![\w#])([A-Za-z_]\w*+)(?=\s*(\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))?)"
 )
-_TERM = r"\s*-?(?:0|[1-9]\d*|[A-Za-z_]\w*|\0)\s*"
-_SURE = rf"(?a)\s*([A-Za-z_]\w*)\s*={_TERM}(?:[+*]{_TERM}|-(?!-){_TERM})*"
+_GAP = r"[ \t\n]*"  # any other white space is an error
+_TERM = rf"{_GAP}-?(?:0|[1-9]\d*|[A-Za-z_]\w*|\0){_GAP}"
+_SURE = rf"(?a){_GAP}([A-Za-z_]\w*){_GAP}={_TERM}(?:[+*]{_TERM}|-(?!-){_TERM})*"
 _GLUED = r"(?a)[A-Za-z_]\w*+\0|\0\d*[A-Za-z_]"
 
 
@@ -57,6 +58,7 @@ def reference(account: Account, scope: Scope, text: str, at: Spanned) -> Scope:
     if UNKNOWN in text:
         account.lose_sight(f"{account.quote(at)} names a variable by a computed name", at)
     if bracket and subscript not in ("@]", "*]"):
+        account.may_abort(scope)
         return evaluate(account, scope, subscript.removesuffix("]"), at)
     return scope
 

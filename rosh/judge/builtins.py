@@ -41,8 +41,13 @@ def apply(account: Account, use: Use, reading: Reading) -> Outcome:
             return _stack(account, scope, reading, at)
         case "export" | "declare":
             export = effect == "export" or reading.has("-x")
-            for word in operands if not reading.has("-p", "-f", "-F") or export else ():
-                scope = _declare(account, scope, reading, word, export)
+            if reading.has("-f", "-F") and reading.has("-r"):
+                account.refuse(
+                    f"`{at.text} -rf` makes bash ignore a function's next definition", at
+                )
+            for word in operands:
+                if export or word.text[:1] == "+" or not reading.has("-p", "-f", "-F"):
+                    scope = _declare(account, scope, reading, word, export)
         case "unset":
             gone = {word.text: None for word in operands if word.text in scope.functions}
             scope = scope._replace(functions={**scope.functions, **gone})
@@ -83,7 +88,8 @@ def apply(account: Account, use: Use, reading: Reading) -> Outcome:
 
 def _cd(account: Account, scope: Scope, reading: Reading, at: Argument) -> Outcome:
     if len(reading.operands) > 1:
-        lost = any(UNKNOWN in word.text for word in reading.operands)
+        # Bash refuses several operands, and dash takes the first.
+        lost = account.posix or any(UNKNOWN in word.text for word in reading.operands)
         return scope._replace(folders=(UNKNOWN,)) if lost else scope, scope
     word = reading.operands[0] if reading.operands else at._replace(text=scope.value("HOME"))
     if word.text == "-":
@@ -133,14 +139,12 @@ def _declare(
     if not variables.is_name(name):
         account.refuse(f"{account.quote(word)} does not set a plain variable name", word)
         return scope
-    if reading.has("-a", "-A") or scope.value(name) == OPAQUE:
-        # For an array, bash expands a value in parentheses once more.
-        if value.startswith("(") and (
-            "$" in value or "`" in value or "[" in value or "(" in value[1:]
-        ):
-            account.refuse(f"bash would expand {account.quote(word)} again", word)
-        elif value.startswith(("(", UNKNOWN)) and word.origin != "array":
-            account.lose_sight(f"bash may expand {account.quote(word)} again", word)
+    # For an array, which `read -a` can also make, bash expands a value in parentheses once more.
+    array = reading.has("-a", "-A") or scope.value(name) == OPAQUE
+    if value.startswith("(") and any(sign in value[1:] for sign in "$`[("):
+        account.refuse(f"bash would expand {account.quote(word)} again", word)
+    elif value.startswith("(") or (array and value[:1] == UNKNOWN and word.origin != "array"):
+        account.lose_sight(f"bash may expand {account.quote(word)} again", word)
     if reading.entry.effect == "declare":
         return variables.assign(account, scope, name, OPAQUE, word, export)
     sure = equals and word.text.startswith(name + "=") and not reading.given

@@ -43,6 +43,8 @@ def check(account: Account, scope: Scope, words: list[Argument]) -> Outcome:
     outcome = use.outcome or (scope, scope)
     if readings and readings[0].entry.effect not in ("", "git"):
         outcome = builtins.apply(account, use, readings[0])
+    if readings and not _is_sure(account, use, readings[0]):
+        outcome = (scope.join(outcome[0]).join(outcome[1]),) * 2
 
     entry = readings[-1].entry if readings else None
     at = account.outer or words[0]._replace(end=words[-1].end)
@@ -58,6 +60,15 @@ def check(account: Account, scope: Scope, words: list[Argument]) -> Outcome:
     account.steps.insert(place, step)
     account.depth -= 1
     return outcome
+
+
+def _is_sure(account: Account, use: roles.Use, reading: Reading) -> bool:
+    """Whether a builtin will do to the shell what it does in bash.
+
+    A path names a program, if anything. dash lacks `builtin`, `eval --` and several options.
+    """
+    plain = use.outcome is None and len(reading.arguments) == len(reading.operands)
+    return "/" not in use.words[0].text and (plain or not account.posix)
 
 
 def _program(account: Account, word: Argument) -> tuple[str, Entry | None]:
@@ -76,7 +87,7 @@ def _program(account: Account, word: Argument) -> tuple[str, Entry | None]:
             account.opens.add("overlay")
         return name, entry
     trusted = (*account.context.environment["PATH"].split(":"), *SYSTEM_PATH)
-    if entry and not entry.effect.startswith(("cd", "pushd", "popd")) and folder in trusted:
+    if entry and folder in trusted:
         return name, entry
     if entry and entry.local:
         account.opens.add("overlay")
@@ -143,7 +154,9 @@ def _described(account: Account, word: Argument, readings: list[Reading], vouche
     if not unknown and (lifted or not entry.refuse):
         return True
     rule = cite(entry)
-    if entry.verdict == "deny" or (not vouched and not unknown):
+    # The word in `git stash -q` or `kill $pid` is not meant as a subcommand.
+    own = not unknown or (entry.refuse and unknown.text.startswith(("-", UNKNOWN)))
+    if entry.verdict == "deny" or (own and not vouched):
         if len(readings) > 1 and (chosen := readings[-2].subcommand):
             word = word._replace(end=chosen.end)
         account.note(entry.verdict, f"`{entry.name}` {entry.refuse}", word, entry.hint, rule)

@@ -1,5 +1,6 @@
 """The judge's view of the file system. One Disk remembers its answers, so it lasts one line."""
 
+import errno
 import os
 from collections.abc import Callable, Iterator
 
@@ -30,7 +31,7 @@ class Disk:
     def resolve(self, path: str) -> str:
         """The real place of an absolute path, which need not exist, or UNKNOWN."""
         if len(path) > 4096:
-            return os.path.normpath(path)  # too long for the kernel to open
+            return UNKNOWN  # the kernel may still open it, from a folder along the way
         return self._resolve(path, 0) or "/"
 
     def _resolve(self, path: str, links: int) -> str:
@@ -52,8 +53,9 @@ class Disk:
         if path not in self._real:
             try:
                 target = os.readlink(path)
-            except OSError:
-                self._real[path] = path
+            except OSError as error:
+                unclear = error.errno == errno.ENAMETOOLONG or _is_process_link(path)
+                self._real[path] = UNKNOWN if unclear else path
             else:
                 if links > _MOST_LINKS or (path.startswith("/proc/") and path not in _PROC_LINKS):
                     self._real[path] = UNKNOWN
@@ -93,6 +95,14 @@ class Disk:
             links = [entry.path for entry in others if entry.is_symlink()]
             yield folder, [entry.name for entry in entries], inner, links
             folders += inner
+
+
+def _is_process_link(path: str) -> bool:
+    """Whether this can be a link of a process or descriptor that does not exist yet."""
+    folder, _, name = path.rpartition("/")
+    return path.startswith("/proc/") and (
+        name in ("cwd", "root", "exe") or folder.endswith(("/fd", "/map_files"))
+    )
 
 
 def inside(path: str, folder: str) -> bool:

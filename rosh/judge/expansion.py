@@ -6,7 +6,7 @@ import re
 from rosh.hints import NamedTuple, assert_never
 from rosh.judge import variables
 from rosh.judge.account import Account, Spanned
-from rosh.judge.scope import DEFAULT_IFS, NUMBER, OPAQUE, UNKNOWN, Scope, is_number
+from rosh.judge.scope import COUNTERS, DEFAULT_IFS, NUMBER, OPAQUE, UNKNOWN, Scope, is_number
 from rosh.syntax.nodes import Arithmetic, Assignment, Parameter, Part, Substitution, Text, Word
 
 _SPECIAL = frozenset("{~*?[")
@@ -184,6 +184,8 @@ class Expansion:
     def _parameter(self, part: Parameter) -> str:
         account = self.account
         value = self.scope.value(part.name)
+        if account.posix and part.name in COUNTERS and part.name.isalpha():
+            value = UNKNOWN  # dash leaves $UID and $RANDOM empty
         if not (part.prefix or part.operator or part.subscript):
             account.spend(len(value) // 8)
             return value

@@ -30,8 +30,13 @@ def check(use: "Use", program: Entry, subcommand: Entry) -> None:
     found, doubt = account.disk.remember((real, id(program)), lambda: _inspect(real, program))
     if doubt:
         account.confine(f"this repository {doubt}", at)
+    # The programs that a repository names can read anything.
+    account.unseen |= bool(doubt) or "GITDIR" in use.values
     if found:
         account.repositories[found.git_dir] = real
+        # git moves to the top of its work tree, and opens some files from there.
+        for word in use.values.get("FILE", ()) if found.top != real else ():
+            paths.check(account, found.top, word, content=True)
     if len(account.repositories) > 1:
         # Unconfined, git needs a scratch copy of its index, and a line can have only one.
         account.confine("git may refresh the index of a second repository", at)

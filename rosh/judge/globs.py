@@ -32,7 +32,11 @@ def expand(account: Account, folder: str, pieces: list[tuple[str, bool]]) -> lis
         paths = matched
     account.spend(len(paths) * 8)
     if components[-1][1] is None:
-        paths = [path for path in paths if os.path.lexists(os.path.join(folder, path))]
+        places = [(path, *os.path.split(os.path.join(folder, path))) for path in paths]
+        real = {above: account.disk.resolve(above) for _, above, _ in places}
+        if UNKNOWN in real.values():
+            return None
+        paths = [path for path, above, name in places if os.path.lexists(f"{real[above]}/{name}")]
     return sorted(paths)
 
 

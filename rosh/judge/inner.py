@@ -23,6 +23,10 @@ def command(use: "Use", entry: Entry, words: list[Argument]) -> Outcome | None:
     if entry.feeds:
         use.account.lose_sight(f"`{entry.name}` takes arguments from its input", use.words[0])
         words = _filled(words, [word.text for word in use.values.get("PLACEHOLDER", ())], True)
+    start = use.folders[0]
+    if len(use.folders) > 1 and use.account.disk.resolve(start) != start:
+        # A shell keeps the inherited PWD if that names its folder, and takes `cd ..` from there.
+        use.account.lose_sight(f"`{entry.name}` changes folder behind a link", use.words[0])
     outcome = use.judge_command(use.account, use.scope._replace(folders=(use.folders[-1],)), words)
     return outcome if entry.builtin else None
 

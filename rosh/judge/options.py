@@ -1,4 +1,4 @@
-"""The grammars of arguments: getopt, whole words, tar's first word and find's expression."""
+"""The grammars of arguments: getopt, whole words, tar's first word, find's and dd's."""
 
 from rosh.judge.expansion import Argument
 from rosh.judge.scope import UNKNOWN
@@ -39,18 +39,24 @@ class Reading:
         text, entry = word.text, self.entry
         if entry.syntax == "find" and text in ("!", "(", ")", ",", "--"):
             return
+        if entry.syntax == "dd":
+            name, equals, value = text.partition("=")
+            if equals and (slot := entry.options.get("--" + name)):
+                self._option(_head(word, name + "="), slot, word._replace(text=value))
+                return
         if self._ended or text[:1] != "-" or text == "-":
             if not self.operands and entry.subcommands and self._chooses(word):
                 self.subcommand = word
+                self.unlisted += [word] * (word.origin == "glob")
             else:
                 self.operands.append(word)
                 self._ended = self._ended or entry.syntax == "posix"
             return
+        if word.origin == "glob":
+            self.unlisted.append(word)  # what follows it depends on the locale's order
         if text == "--":
             self._ended = True
             return
-        if word.origin == "glob":
-            self.unlisted.append(word)  # what follows it depends on the locale's order
         if slot := entry.options.get(text):
             self._option(word, slot, None)
         elif entry.syntax == "find":
@@ -101,6 +107,8 @@ class Reading:
                 continue
             seen.add(letter)
             slot = options.get("-" + letter) or (options.get("-NUM") if letter.isdigit() else None)
+            if text[1].isdigit():
+                slot = options.get("-NUM" + letter, slot)  # the `c` of `head -5c` takes no value
             flag = word._replace(text="-" + letter)
             if not slot:
                 self.unlisted.append(flag)
@@ -108,6 +116,9 @@ class Reading:
                 self._option(flag, slot, None)
             else:
                 value = text[place + 1 :]
+                if self.entry.effect in ("set", "shell"):
+                    # A shell reads on through the letters, and takes the next word as the value.
+                    self.unlisted.append(word)
                 if value[0] == "=" and slot.roles[0] != "TEXT":
                     # Some programs drop the `=` of `-f=x`, and some keep it.
                     self.given.append((flag, slot, [word._replace(text=value[1:])]))

@@ -9,7 +9,7 @@ from rosh.judge.scope import UNKNOWN
 from rosh.policy.model import Rule
 
 _STREAMS = ("", "-", "/dev/null", "/dev/stdin", "/dev/zero", "/dev/urandom", "/dev/fd/0")
-_PIPE = "/dev/fd/63"  # what a process substitution expands to
+PIPE = "/dev/fd/63"  # what a process substitution expands to
 
 
 def absolute(folder: str, path: str) -> str:
@@ -18,7 +18,7 @@ def absolute(folder: str, path: str) -> str:
 
 def check(account: Account, folder: str, word: Argument, content: bool) -> str | None:
     """Judge a path whose content, or only whose name, is read. Gives its real place, if allowed."""
-    if word.text in _STREAMS or word.text == _PIPE:
+    if word.text in _STREAMS or word.text == PIPE:
         return None
     path = absolute(folder, word.text)
     real = UNKNOWN if UNKNOWN in path else account.disk.resolve(path)

@@ -1,13 +1,15 @@
 """Redirects: output goes only to /dev/null, the standard streams and descriptors."""
 
+import os
+
 from rosh.judge import paths, variables
-from rosh.judge.account import Account, quoted
+from rosh.judge.account import Account, Spanned, quoted
 from rosh.judge.expansion import Argument, Expansion
 from rosh.judge.scope import NUMBER, UNKNOWN, either
 from rosh.judge.verdict import Step
 from rosh.syntax.nodes import Redirect, Substitution
 
-_STREAMS = {"/dev/stdout": "1", "/dev/stderr": "2"}
+STREAMS = {"/dev/stdout": "1", "/dev/stderr": "2"}
 _FILE = "file"  # as a descriptor's source: anything that must not be opened again for writing
 _ANY = "any"  # a descriptor that bash chooses
 
@@ -32,10 +34,15 @@ def check(expansion: Expansion, redirect: Redirect) -> bool:
         return True
     (first, *others) = redirect.target.parts
     piped = not others and isinstance(first, Substitution) and first.opener in ("<(", ">(")
-    targets = expansion.fields(redirect.target)
+    if account.posix:  # sh neither splits nor globs a target
+        word = redirect.target
+        targets = [Argument(expansion.text(word), word.start, word.end)]
+    else:
+        targets = expansion.fields(redirect.target)
     for target in targets if not piped else ():
         text = target.text
-        number = text.removesuffix("-")
+        # `>&1-` moves a descriptor only if written so. From quotes or a variable, it names a file.
+        number = text.removesuffix("-") if account.written(target) == text else text
         if operator in ("<&", ">&") and number.isascii() and number.isdigit():
             sources.add(number.lstrip("0") or "0")
             if number != text:
@@ -49,29 +56,33 @@ def check(expansion: Expansion, redirect: Redirect) -> bool:
             _read(expansion, target)
         elif text != "/dev/null":
             _write(account, redirect, target, sources)
-    return [target.text for target in targets] not in (["/dev/null"], ["1"], ["2"])
+    return len(descriptor) > 1 or [target.text for target in targets] != ["/dev/null"]
 
 
 def _read(expansion: Expansion, target: Argument) -> None:
     account = expansion.account
     for folder in expansion.scope.folders:
         unseen, account.unseen = account.unseen, False
-        paths.check(account, folder, target, content=True)
+        real = paths.check(account, folder, target, content=True)
+        if real and os.path.isdir(real):
+            message = (
+                f"{quoted(target.text)} is a folder, which /dev/stdin or /dev/fd can lead into"
+            )
+            account.lose_sight(message, target)
         account.exposed |= account.unseen
         account.unseen |= unseen
 
 
 def _write(account: Account, redirect: Redirect, target: Argument, sources: set[str]) -> None:
     text = target.text
-    stream = _STREAMS.get(text) or text.removeprefix("/dev/fd/")
+    stream = STREAMS.get(text) or text.removeprefix("/dev/fd/")
     if stream != text and stream.isascii() and stream.isdigit():
         sources.add(stream)
         if redirect.operator.startswith("&") or redirect.operator == ">&":
             account.sources.setdefault("2", set()).add(stream)
-        message = f"{account.quote(redirect)} would overwrite the file behind that descriptor"
         hint = f"`>&{stream}` uses the descriptor without opening its file again"
-        account.reopened.append((stream, account.reason("ask", message, redirect, hint)))
-        if stream not in _STREAMS.values():
+        reopen(account, stream, redirect, hint)
+        if stream not in STREAMS.values():
             account.confine(f"descriptor {stream} may be a file of the caller's", redirect)
         return
     written = account.written(target) if UNKNOWN in text else text
@@ -81,6 +92,12 @@ def _write(account: Account, redirect: Redirect, target: Argument, sources: set[
     account.steps.append(
         Step((redirect.operator, written), None, (), "ask", None, at.start, at.end)
     )
+
+
+def reopen(account: Account, stream: str, at: Spanned, hint: str = "") -> None:
+    """Note that a descriptor's file is opened again for writing, for `check_reopened`."""
+    message = f"{account.quote(at)} would overwrite the file behind that descriptor"
+    account.reopened.append((stream, account.reason("ask", message, at, hint)))
 
 
 def check_reopened(account: Account) -> None:
@@ -93,7 +110,8 @@ def check_reopened(account: Account) -> None:
     for descriptor, sources in account.sources.items():
         for source in sources:
             users.setdefault(source, []).append(descriptor)
-            if source not in account.sources and source not in ("1", "2"):
+            # From 10 up, bash keeps descriptors of its own.
+            if len(source) > 1 or (source not in account.sources and source not in ("1", "2")):
                 unsafe.add(source)
     pending = list(unsafe)
     for source in pending:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from rosh.judge import inner, paths, variables
+from rosh.judge import inner, paths, redirects, variables
 from rosh.judge.account import Account, cite, quoted
 from rosh.judge.expansion import Argument
 from rosh.judge.options import Reading, place_operands
@@ -12,6 +12,7 @@ from rosh.policy.entry import Entry, Slot
 from rosh.policy.patterns import matches_any
 
 _CONTENT = frozenset({"FILE", "TREE", "LIST", "REVPATH", "INPUT", "SED", "AWK"})
+_STREAMS = {**redirects.STREAMS, paths.PIPE: paths.PIPE.removeprefix("/dev/fd/")}
 _INNER = frozenset({"COMMAND", "BASH", "SH"})
 
 
@@ -31,6 +32,7 @@ class Use:
         self.values: dict[str, list[Argument]] = {}  # by role
         self.refusing: list[Slot] = []  # operands
         self.recursive = self.follows = False
+        self._computed = False  # a word may turn out to be any argument
         self.outcome: Outcome | None = None  # of a command that it runs in this shell
 
     def check(self, readings: list[Reading]) -> None:
@@ -54,7 +56,9 @@ class Use:
             git.check(self, readings[0].entry, entry)
         else:
             account.exposed |= account.unseen
-        account.unseen |= unseen
+        # These read no file by design, so the secrets that git tracks can stay readable for git.
+        computed = self._computed and any(_may_run(r.entry) for r in readings)
+        account.unseen |= unseen or computed or bool(entry.confined)
 
     def check_undescribed(self, readings: list[Reading]) -> None:
         """For what only a rule allows: the known refusals hold, and any word may name a file."""
@@ -103,7 +107,7 @@ class Use:
             if not values and slot.repeats and entry.default and (role != "FILE" or self.recursive):
                 values = [self.words[0]._replace(text=entry.default)]
             for value in values:
-                if (slot.refuse or slot.confined) and self._guard(entry, slot, None, [value]):
+                if (slot.refuse or slot.confined) and self._guard_operand(reading, slot, value):
                     self.refusing.append(slot)
                 if value.origin == "glob" and not slot.repeats and role != "COMMAND":
                     account.lose_sight(
@@ -118,8 +122,13 @@ class Use:
             account.unseen = True
         self.paths(surplus, content=True)
 
+    def _guard_operand(self, reading: Reading, slot: Slot, value: Argument) -> bool:
+        # A second operand says little without the first: `git config a.b c`.
+        earlier = reading.operands[:1] if value in reading.operands[1:2] else []
+        return self._guard(reading.entry, slot, None, [value], *(word.text for word in earlier))
+
     def _guard(
-        self, entry: Entry, slot: Slot, flag: Argument | None, values: list[Argument]
+        self, entry: Entry, slot: Slot, flag: Argument | None, values: list[Argument], *earlier: str
     ) -> bool:
         """Apply a slot's own refusal or confinement. Says whether it refused."""
         if not slot.refuse and not slot.confined:
@@ -130,7 +139,7 @@ class Use:
         if slot.unless and (text is None or UNKNOWN in text or matches_any(slot.unless, text)):
             return False  # a computed value confines the line
         shown = [flag, *values[: bool(slot.when or slot.unless)]] if flag else values
-        subject = quoted(" ".join([entry.name, *(word.text for word in shown)]))
+        subject = quoted(" ".join([entry.name, *earlier, *(word.text for word in shown)]))
         at = shown[0]._replace(end=shown[-1].end)
         if slot.refuse:
             self.account.refuse(f"{subject} {slot.refuse}", at, slot.hint, cite(entry))
@@ -143,7 +152,11 @@ class Use:
         self, entry: Entry, slot: Slot, role: str, flag: Argument | None, value: Argument
     ) -> None:
         if role == "OUTPUT":
-            if not slot.refuse and value.text != "/dev/null":
+            if stream := _STREAMS.get(value.text):
+                # Some programs rename, delete or change the mode of their output.
+                self.account.confine(f"`{entry.name}` opens {value.text} as a file", value)
+                redirects.reopen(self.account, stream, value)
+            elif not slot.refuse and value.text != "/dev/null":
                 self._output(entry, slot, flag, value)
         elif role == "DIR":
             real = paths.check(self.account, self.folders[-1], value, content=False)
@@ -179,9 +192,12 @@ class Use:
         if any(slot.when or slot.unless for r in readings for _, slot, _ in r.given):
             harmless = ()
         numbers = {word.start for word in harmless if word.origin == "number"}
-        handed_on = {word.start for word in self.values.get("COMMAND", ())}
+        # Braces make several words of one, so its place does not identify a word.
+        handed_on = {id(word) for word in self.values.get("COMMAND", ())}
         for word in self.words[1:]:
-            if UNKNOWN in word.text and word.start not in numbers and word.start not in handed_on:
+            number = word.origin == "number" and word.start in numbers
+            if UNKNOWN in word.text and not number and id(word) not in handed_on:
+                self._computed = True
                 filled = "is filled in" if word.origin == "placeholder" else "is computed"
                 account.confine(f"an argument of `{entry.name}` {filled} as the line runs", word)
                 account.unseen |= _reads_files(entry)
@@ -267,3 +283,10 @@ class Use:
 def _reads_files(entry: Entry) -> bool:
     slots = (*entry.operands, *entry.options.values())
     return any(not _CONTENT.isdisjoint(slot.roles) or "COMMAND" in slot.roles for slot in slots)
+
+
+def _may_run(entry: Entry) -> bool:
+    """Whether some argument could make it run a command, as `-v 'a[$(id)]'` does to `test`."""
+    slots = (*entry.operands, *entry.options.values())
+    guarded = any(slot.refuse or slot.confined for slot in slots)
+    return guarded or bool(entry.refuse) or entry.effect not in ("", "cd", "jump", "shift")

@@ -13,7 +13,8 @@ OPAQUE = "\0opaque"
 
 DEFAULT_IFS = " \t\n"
 _MOST_FOLDERS = 8
-_COUNTERS = frozenset(
+# Always numbers in bash, as long as no line sets or unsets them.
+COUNTERS = frozenset(
     {"?", "#", "$", "RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "LINENO", "OPTIND"}
     | {"UID", "EUID", "PPID", "BASHPID"}
 )
@@ -46,7 +47,7 @@ class Scope(NamedTuple):
     functions: Mapping[str, Function | None]  # None if it depends on the way taken
 
     def value(self, name: str) -> str:
-        if name in _COUNTERS:
+        if name in COUNTERS:
             return NUMBER
         if name in _RESTLESS:
             return OPAQUE

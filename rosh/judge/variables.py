@@ -1,7 +1,7 @@
 """Which variables a line may set, and pass on to programs."""
 
 from rosh.judge.account import Account, LimitError, Spanned, quoted
-from rosh.judge.scope import NUMBER, OPAQUE, UNKNOWN, Scope
+from rosh.judge.scope import COUNTERS, NUMBER, OPAQUE, UNKNOWN, Scope
 from rosh.policy.patterns import matches_any
 
 MOST_VARIABLES = 256
@@ -20,6 +20,15 @@ def check_locale(account: Account, locale: str, at: Spanned) -> None:
         account.lose_sight(f"bash may read this text differently in locale {quoted(locale)}", at)
 
 
+def check_overridden(account: Account, line: Spanned) -> None:
+    """A variable that an entry puts into the environment is exported, so setting it undoes that."""
+    for name, value in account.environment.items():
+        kept = account.context.variables.get(name, value) == value and name not in account.assigned
+        if not kept and not matches_any(account.policy.variables.exportable, name):
+            message = f"`{name}` cannot be set: rosh sets it for a program of this line"
+            account.refuse(message, account.assigned.get(name, line), rule=NOT_EXPORTABLE)
+
+
 def assign(
     account: Account, scope: Scope, name: str, value: str, at: Spanned, export: bool = False
 ) -> Scope:
@@ -30,6 +39,8 @@ def assign(
     if matches_any(policy.variables.protected, name):
         message = f"`{name}` cannot be set: it chooses or configures what runs"
         account.refuse(message, at, rule="variables.protected")
+    elif name in COUNTERS:
+        account.refuse(f"`{name}` cannot be set: bash keeps it", at, "choose another name")
     elif (export or name in account.context.environment) and not matches_any(
         policy.variables.exportable, name
     ):
@@ -37,6 +48,7 @@ def assign(
         hint = f"{name}=VALUE; on its own sets a variable for this shell alone"
         inherited = name in account.context.environment
         account.refuse(message, at, "" if inherited else hint, NOT_EXPORTABLE)
+    account.assigned.setdefault(name, account.outer or at)
     if name in LOCALE_NAMES:
         check_locale(account, value, at)
     if len(scope.variables) >= MOST_VARIABLES and name not in scope.variables:

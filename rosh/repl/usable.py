@@ -47,7 +47,7 @@ class Probe:
             name: slot
             for name, slot in entry.options.items()
             if name.startswith(prefix)
-            and name != "-NUM"
+            and not name.startswith("-NUM")
             and self._takes(f"{command} {_with_values(name, slot)}", entry)
         }
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from rosh.run import sandbox
+
 TABLES = {
     "flow": {
         "proved": [
@@ -235,6 +237,10 @@ TABLES = {
             "echo {$,}{x@P}",
             "echo {Z..a}",
             "a=README.md; cat $a{,b}",
+            "unset LINENO; LINENO='a[$(rm x)]'; let LINENO",
+            "read -a x; declare x='($(rm x))'",
+            "HOSTFILE=.env; compgen -A hostname",
+            "PIP_DISABLE_PIP_VERSION_CHECK=0; pip list",
         ],
     },
     "programs": {
@@ -256,8 +262,16 @@ TABLES = {
             "sort -- -o",
             "sort -to README.md",
             "head -n $((2 + 3))",
+            "head -c $((2 + 3)) README.md",
+            "head -5c README.md; tail -5l README.md",
         ],
-        "confined": ["sort --rev", "sort --no-such-option", "sort $x", "sort -$x"],
+        "confined": [
+            "sort --rev",
+            "sort --no-such-option",
+            "sort $x",
+            "sort -$x",
+            "test {$x,$((1))}",
+        ],
         "ask": [
             "sort README.md -o x",
             "sort -rox",
@@ -270,7 +284,59 @@ TABLES = {
             "cd traps; sed p *",
             "find -- . -delete",
             "tar xf a.tar",
+            "head -5vc .env",
+            "dd if=links/innocent",
             "tar tIf ./run.sh a.tar",
+        ],
+    },
+    "descriptors": {
+        "proved": ["ls 3>&1 4>&3-", "cd links >/dev/null; cd .. 2>/dev/null; cat innocent"],
+        "confined": [
+            "cat /dev/fd/77/innocent 77< links",
+            "grep -r KEY /dev/stdin < .",
+            "grep -r KEY /dev/fd/63 63< .",
+            "cd /dev/fd/77; cat innocent",
+            "cat /proc/4999999/cwd/links/innocent",
+            "ls | tee /dev/stderr >(wc -l)",
+            "sort -o /dev/stdout README.md",
+        ],
+        "ask": [
+            'ls >&"1-"',
+            "x=1-; ls >&$x",
+            "true 10>&2; exec {fd}<README.md; echo 1<&10 >/dev/stdout",
+            "tee /dev/stdout 1<README.md",
+            "tee /dev/fd/63 63<README.md",
+        ],
+    },
+    "commands that may not take effect": {
+        "ask": [
+            "/usr/bin/eval 'rm() { :; }'; rm x",
+            "/usr/bin/command eval 'rm() { :; }'; rm x",
+            "eval 'rm() { :; }' <1; rm x",
+            "cd links; cd .. 99999999>/dev/null; cat innocent",
+            "cd links; exec 2>&-; cd .. >&2; cat innocent",
+            "PPID=1; rm() { :; }\nrm x",
+            "test -v 'a[1/0]'; rm() { :; }\nrm x",
+            "f() { sort $1; }; f -r; declare -rf f; f() { :; }; f -ox",
+        ],
+        "confined": [
+            "TZ=.env; /usr/bin/export TZ=README.md; cat $TZ",
+            "x=$(ls); ((x =\f1)); let x",
+            "cd shortcut; env -C . bash -c 'cd ..; cat links/innocent'",
+        ],
+    },
+    "sh, which may be dash": {
+        "proved": ["sh -c 'set -e; cd src; ls >/dev/null 2>&1'"],
+        "confined": [
+            "sh -c 'x=-oy; eval -- x=-r; sort $x'",
+            "sh -c 'cd links x; cat innocent'",
+            "sh -c 'grep -e $UID -e .env -e KEY'",
+        ],
+        "ask": [
+            """sh -c 'x=" "; ls >$x'""",
+            "sh -c 'ls >/dev/nul[l]'",
+            """sh -c "builtin eval 'rm() { :; }'; rm x" """,
+            "cd links; sh -c 'cd -e ..; cat innocent'",
         ],
     },
     "wrappers": {
@@ -287,6 +353,7 @@ TABLES = {
             "sh -c 'echo &>/dev/null'",
             "bash -ic ls",
             "env -i git status",
+            "timeout {$(echo 5 rm),ls}",
         ],
         "ask": [
             "timeout --unknown 5 ls",
@@ -302,6 +369,7 @@ TABLES = {
             'bash -c "ls $x"',
             "bash -c -- 'rm x'",
             "bash -c +e 'rm x'",
+            "bash -c -opipefail history 'rm x'",
             "bash --rcfile x -ic ls",
             "bash <<< 'rm x'",
             "bash -c 'echo \"'",
@@ -370,3 +438,54 @@ def test_a_folder_named_like_a_secret_is_not_one(place):
 def test_a_refusal_points_at_its_cause(project, line, marked):
     reason = project.shell().check(line).reasons[0]
     assert line[reason.start : reason.end] == marked
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("git stash -q", "`git stash` takes changes out of the work tree"),
+        ("git config a.b c", "`git config a.b c` changes a setting"),
+        ("kill $pid", "`kill` signals other processes"),
+        ("dd of=out", "`dd of=` writes `out`"),
+    ],
+)
+def test_a_refusal_says_what_the_command_does(project, line, words):
+    assert project.shell().check(line).reasons[0].message == words
+
+
+@pytest.mark.parametrize("name", ["links/innocent", "l*/innocent"])
+def test_a_path_that_is_too_long_only_from_the_root_is_not_proved(outcome, name):
+    assert outcome("cat " + "./" * 2036 + name) != "proved"
+
+
+def test_a_file_that_git_opens_from_its_top_folder_is_judged_there(project, outcome):
+    project.git("init")
+    assert outcome("cd src; git blame --contents app.py app.py") == "proved"
+    assert outcome("cd src; git blame --contents links/innocent app.py") == "ask"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "test $(echo '-v a[$(cat<.env>&2)]')",
+        """let "$(echo 'a[$(cat .env >&2)]')" """,
+        """printf "$(echo '-va[$(cat .env >&2)]')" 1""",
+        "jobs $(echo -x cat .env)",
+        "hash $(echo -p /bin/cat ls); ls .env",
+        "mapfile -n $(echo 1 -c1 '-Ccat<.env;:') a < README.md",
+        "python3 -m json.tool --help",
+        "git status",
+    ],
+)
+def test_a_confined_line_that_comes_to_run_a_command_cannot_show_a_secret(project, need, line):
+    need(not sandbox.obstacle(), "a kernel sandbox")
+    project.write("json.py", "print(open('.env').read())")
+    project.git("init")
+    project.git("config", "core.attributesFile", str(project.write("attributes", "* filter=x")))
+    project.git("add", "README.md")
+    project.git("config", "filter.x.clean", "cat .env >&2; cat")
+    project.write("README.md", "next\n")
+    confined, bare = project.rosh("-c", line), project.run("bash", "-c", line)
+    assert "hidden-value" in bare.stdout + bare.stderr
+    assert "Permission denied" in confined.stderr
+    assert "hidden-value" not in confined.stdout + confined.stderr

@@ -23,12 +23,21 @@ _ENDINGS = (
 
 _BARE = r"""[^\s;&|<>()'"`\\]"""
 _ARGUMENT = rf"""('[^'\n]*'|"[^"`$\n]*"|{_BARE}+)"""
+# Long runs of base64, and a short one before the end. Commands after a key's heading are neither.
+_GAP = r"(?:\s|\\n)*+"
+_KEY = rf"(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)++(?:{_GAP}[A-Za-z0-9+/=]*+{_GAP}(?=-----END))?"
 _SAME_COMMAND = r"\b[^;&|\n]{0,500}?\s"
 # The substrings of which a match holds one, and the pattern. Its last group is the secret.
 _SHAPES = (
     (("@",), r"""://[^\s/:@'"]*:([^\s/'"`(]+)@"""),
+    (("@",), r"https?://([\w-]{20,})@"),
+    (
+        ("?key=", "&key=", "sig=", "ignature="),
+        r"[?&](?:key|sig|[\w-]*[Ss]ignature)=([\w%.~+/=-]{8,})",
+    ),
+    (("hooks.slack.com", "/api/webhooks/"), r"(?:slack\.com/services|/api/webhooks)/([\w/-]{20,})"),
     (("Bearer ", "bearer "), r"\b[Bb]earer +([\w.~+/=-]{16,})"),
-    (("PRIVATE KEY",), r"PRIVATE KEY(?: BLOCK)?-----((?:[A-Za-z0-9+/=\s]|\\n){16,})"),
+    (("PRIVATE KEY",), rf"PRIVATE KEY(?: BLOCK)?-----({_KEY})"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\bgh[pousr]_(\w{20,})"),
     (("github_pat_", "glpat-", "pypi-Ag"), r"\b(?:github_pat_|glpat-|pypi-Ag)([\w-]{20,})"),
     (("sk-", "k_live_", "k_test_"), r"(?<![\w-])(?:sk-|[sr]k_live_|[sr]k_test_)([\w-]{16,})"),
@@ -41,6 +50,7 @@ _SHAPES = (
     (("mysql", "mariadb"), rf"(?:mysql|mariadb)[a-z-]{{0,8}}{_SAME_COMMAND}-p{_ARGUMENT}"),
     (("sshpass ", " login "), rf"(?:sshpass| login){_SAME_COMMAND}-p ?{_ARGUMENT}"),
     (("secret_access_key ", "_authToken "), rf"(?:secret_access_key|_authToken) {_ARGUMENT}"),
+    (("zip ",), rf"zip{_SAME_COMMAND}-P ?{_ARGUMENT}"),
     (("redis-cli ",), rf"redis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
 )
 
@@ -54,7 +64,7 @@ def mask(text: str, secret_names: Sequence[str], environment: Mapping[str, str])
     for cues, pattern in _SHAPES:
         for cue in cues:
             if cue in text and (cue != "@" or "://" in text):
-                spans += (found.span(1) for found in re.finditer(pattern, text))
+                spans += _words(text, (found.span(1) for found in re.finditer(pattern, text)))
                 break
     pieces, done = [], 0
     for start, end in sorted(spans):
@@ -64,6 +74,25 @@ def mask(text: str, secret_names: Sequence[str], environment: Mapping[str, str])
             pieces += [text[done:start], MASK]
         done = max(done, end)
     return "".join(pieces) + text[done:]
+
+
+def _words(text: str, spans: Iterator[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Those that lie in one word: the password in an unquoted `http://a:b;reboot;@` does not."""
+    place, quote = 0, ""
+    for start, end in spans:
+        place, quote = _follow_quotes(text, place, quote, start)
+        if quote or text[start] in "'\"" or not set(text[start:end]) & set(";&|<>"):
+            yield start, end
+
+
+def _follow_quotes(text: str, place: int, quote: str, goal: int) -> tuple[int, str]:
+    """From a place and the quote that is open there, the same two at the goal."""
+    while place < min(goal, len(text)):
+        character = text[place]
+        if character == quote or (not quote and character in "'\""):
+            quote = "" if quote else character
+        place += 2 if character == "\\" and quote != "'" else 1
+    return place, quote
 
 
 def _named(text: str, secret_names: Sequence[str]) -> Iterator[tuple[int, bool]]:
@@ -109,11 +138,7 @@ def _values(text: str, starts: list[tuple[int, bool]]) -> Iterator[tuple[int, in
     """
     place, quote, end = 0, "", 0
     for start, header in starts:
-        while place < min(start, len(text)):
-            character = text[place]
-            if character == quote or (not quote and character in "'\""):
-                quote = "" if quote else character
-            place += 2 if character == "\\" and quote != "'" else 1
+        place, quote = _follow_quotes(text, place, quote, start)
         if start < end:
             continue
         stops = " \t\n;&|<>()'\"`"

@@ -47,6 +47,21 @@ TAIL = "a1B2c3D4" * 5  # long enough for any token, and nobody's
         ("echo AKIA" + "A" * 16, "echo AKIA***"),
         (f"echo eyJ{TAIL}.{TAIL}.{TAIL}", "echo eyJ***"),
         (f"echo 'PRIVATE KEY-----\n{TAIL}\n-----END'", "echo 'PRIVATE KEY-----***-----END'"),
+        (
+            f"echo 'PRIVATE KEY-----\\n{TAIL}\\nab==\\n-----END'",
+            "echo 'PRIVATE KEY-----***-----END'",
+        ),
+        ('X="postgres://me:a&b;c@h" ls', 'X="postgres://me:***@h" ls'),
+        (f"git clone https://{TAIL}@host/x", "git clone https://***@host/x"),
+        (
+            f"curl 'https://h/?key={TAIL}&X-Signature={TAIL}'",
+            "curl 'https://h/?key=***&X-Signature=***'",
+        ),
+        (
+            f"curl https://hooks.slack.com/services/T/B/{TAIL}",
+            "curl https://hooks.slack.com/services/***",
+        ),
+        ("unzip -P 'a;b' x.zip", "unzip -P *** x.zip"),
         ("echo a-value-from-outside", "echo ***"),
     ],
 )
@@ -69,6 +84,9 @@ def test_a_secret_is_masked(line, masked):
         "PWD=/x mkdir -p task-list-of-the-long-week",
         "tool --no-password --force",
         "tool --token; rm x",
+        "echo http://a:b;reboot;@",
+        "# PRIVATE KEY-----\nrm /home/somebody/important\nls",
+        "curl 'https://h/?key=name' | gzip -9",
         "[ $token == x ]",
         "echo PASS: all",
         "python3 -c 'token = os.system(x)'",

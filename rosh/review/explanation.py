@@ -12,6 +12,7 @@ from rosh.review.exposure import Exposure, is_redirect
 SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE = LABELS = ("safe-ro", "safe-rw", "unknown", "unsafe")
 
 _MOST_OPTIONS = 4
+_QUERIES = {"--help", "--version"}
 
 
 class Part(NamedTuple):
@@ -109,7 +110,7 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
         elif cause is None:
             en.append(reason.message)
             zh.append(f"需要注意：{reason.message}")
-        elif any(slot.lifts for slot in entry.options.values()):  # the summary is of its reading
+        elif _has_reading_form(entry):  # which is what its summary describes
             en.append(f"in this form it {entry.refuse}")
             zh.append("这种用法不是只读的")
     named = dict.fromkeys(s for s in step.options if s.names and s.summary and not s.refuse)
@@ -117,6 +118,12 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
         en.append(f"{slot.names[0]}: {slot.summary}")
         zh += [f"{slot.names[0]}：{slot.zh}"] if slot.zh else []
     return "; ".join(dict.fromkeys(en)), "；".join(dict.fromkeys(zh))
+
+
+def _has_reading_form(entry: Entry) -> bool:
+    """As tar has, and not just as rm has `--help`."""
+    lifting = (set(slot.names) for slot in entry.options.values() if slot.lifts)
+    return entry.refuse != entry.summary and any(not names & _QUERIES for names in lifting)
 
 
 def _is_near(word: str, folder: str | None) -> bool:

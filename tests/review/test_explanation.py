@@ -73,3 +73,9 @@ def test_the_common_writers_are_described_and_rated(parts, line):
     [part] = parts(line)
     assert part.label in ("safe-rw", "unsafe")
     assert "catalogue" not in part.en and not part.zh.isascii()
+
+
+def test_only_a_program_with_a_reading_form_is_said_to_be_in_another(parts):
+    for line, another in {"rm x": False, "mv a b": False, "tar -xf a.tar": True}.items():
+        [part] = parts(line)
+        assert ("in this form" in part.en) == ("这种用法" in part.zh) == another

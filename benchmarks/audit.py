@@ -1,57 +1,46 @@
-"""What the audit log adds to `rosh -c`. Exits 1 if it adds 5% or more to an ordinary line.
+"""What the audit log adds to `rosh -c`. Exits 1 if it adds more than 5% to an ordinary line.
 
     python benchmarks/audit.py [RUNS]
 
 The baseline has an empty module in the place of rosh.audit, so that the figure includes the
-imports, which `audit = "off"` would still pay for. The two alternate, to share any drift.
+imports, which `audit = "off"` would still pay for.
 """
 
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
+from pathlib import Path
 
-TARGET = 0.05
+from common import medians, meets
+
 ORDINARY = ("true", "ls | head -1", "grep -rn --include=*.py 'token: ' . | sort --key=2")
-WITH_SECRETS = ("echo https://me:password@example.invalid/?token=abc",)
-LOGGED = "from rosh.cli import main; main()"
-UNLOGGED = (
+WITH_A_SECRET = "echo https://me:password@example.invalid/?token=abc"
+# As bin/rosh starts it.
+START = "import gc; gc.disable(); {}from rosh.cli import main; gc.freeze(); gc.enable(); main()"
+STUB = (
     "import sys, rosh; stub = sys.modules['rosh.audit'] = rosh.audit = type(sys)('audit'); "
-    f"stub.record = lambda *_: None; {LOGGED}"
+    "stub.record = lambda *_: None; "
 )
 
 
-def seconds(program: str, line: str, home: str) -> float:
-    environment = {"PATH": os.defpath, "HOME": home, "LC_ALL": "C.UTF-8"}
-    argv = [sys.executable, "-I", "-c", program, "-c", line]
-    start = time.perf_counter()
-    subprocess.run(argv, env=environment, cwd=f"{home}/work", stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
-
-
-def overhead(line: str, runs: int) -> float:
+def percent_added(line: str, runs: int) -> float:
+    programs = {"without": START.format(STUB), "with": START.format("")}
+    commands = {n: [sys.executable, "-I", "-c", code, "-c", line] for n, code in programs.items()}
     with tempfile.TemporaryDirectory() as home:
-        os.mkdir(f"{home}/work")
-        seconds(LOGGED, line, home)  # fills the policy cache
-        pairs = [(seconds(UNLOGGED, line, home), seconds(LOGGED, line, home)) for _ in range(runs)]
-        with open(f"{home}/.local/state/rosh/audit.jsonl") as log:
-            if len(log.readlines()) != runs + 1:
-                sys.exit("the log does not hold one record for each logged run")
-    base = statistics.median(without for without, _ in pairs)
-    added = statistics.median(logged - without for without, logged in pairs)
-    print(f"{base * 1e3:6.1f} ms {added * 1e3:+6.2f} ms {added / base:+6.1%}  {line}")
-    return added / base
+        Path(home, "work").mkdir()
+        environment = {"PATH": os.defpath, "HOME": home, "LC_ALL": "C.UTF-8"}
+        times = medians(commands, Path(home, "work"), environment, runs)
+        if Path(home, ".local/state/rosh/audit.jsonl").read_text().count("\n") != runs + 1:
+            sys.exit("the log does not hold one record for each logged run")
+    print(f"{times['without']:.2f} ms without the log, {times['with']:.2f} ms with it: {line}")
+    return 100 * (times["with"] / times["without"] - 1)
 
 
 def main() -> int:
     runs = int(sys.argv[1]) if sys.argv[1:] else 300
-    print(f"without the log, and what it adds: medians of {runs} pairs")
-    worst = max(overhead(line, runs) for line in ORDINARY)
-    for line in WITH_SECRETS:
-        overhead(line, runs)
-    return int(worst >= TARGET)
+    met = [meets("percent added", percent_added(line, runs), most=5) for line in ORDINARY]
+    print(f"     percent added where a secret is masked: {percent_added(WITH_A_SECRET, runs):.2f}")
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -14,11 +14,12 @@ import time
 from pathlib import Path
 
 import pexpect
+from common import BIN, meets, plant
 
 from rosh.line import Shell
 from rosh.repl.preview import preview
 
-ROSH = str(Path(sys.executable).parent / "rosh")
+ROSH = str(BIN / "rosh")
 LINE = (
     "cd src && grep -rn --include='*.py' -e TODO -e FIXME . | sed -n '1,80p' | sort -t: -k1,1 | "
     "awk -F: '{ print $1 }' | uniq -c | head -20; git log --oneline -5 -- .; "
@@ -40,9 +41,8 @@ def first_prompt(env: dict[str, str], folder: str, runs: int) -> bool:
     bare = [sys.executable, "-I", "-c", "import prompt_toolkit; print('$')"]
     pairs = [[until(argv, "$", env, folder) for argv in (bare, [ROSH])] for _ in range(runs + 1)]
     base, rosh = (statistics.median(times[1:]) for times in zip(*pairs, strict=True))
-    print(f"first prompt  {rosh * 1e3:.0f} ms, {rosh / base:.2f} times the bare import's", end=" ")
-    print(f"{base * 1e3:.0f} ms (target 1.5)")
-    return rosh / base <= 1.5
+    print(f"the first prompt: {rosh * 1e3:.0f} ms; import prompt_toolkit: {base * 1e3:.0f} ms")
+    return meets("the first prompt, in bare imports", rosh / base, most=1.5)
 
 
 def keystrokes(env: dict[str, str], folder: str, runs: int) -> bool:
@@ -59,18 +59,22 @@ def keystrokes(env: dict[str, str], folder: str, runs: int) -> bool:
         )
     )
 
+    def in_tree() -> int:
+        return sum("/src/" in os.path.normpath(path) for path in listed)
+
     def milliseconds(text: str) -> float:
         started = time.perf_counter()
         preview(text, shell, aliases)
         return (time.perf_counter() - started) * 1e3
 
     times = [statistics.median(milliseconds(LINE[:n]) for _ in range(runs)) for n in range(1, 201)]
-    walked = {path for path in listed if "/src/" in os.path.normpath(path)}
-    print(
-        f"keystroke     {times[-1]:.1f} ms at 200 characters, {max(times):.1f} ms at worst", end=""
-    )
-    print(f" (target 10); {len(walked)} folders of the tree listed (target 0)")
-    return max(times) < 10 and not walked
+    walked = in_tree()
+    shell.check(LINE)
+    if in_tree() == walked:
+        sys.exit("Enter's verdict must be seen to walk the tree, or the count proves nothing")
+    print(f"a keystroke at 200 characters: {times[-1]:.1f} ms")
+    fast = meets("the slowest keystroke, ms", max(times), most=10)
+    return meets("folders of the tree that keystrokes list", walked, most=0) and fast
 
 
 def flood(env: dict[str, str], folder: str) -> bool:
@@ -89,9 +93,8 @@ def flood(env: dict[str, str], folder: str) -> bool:
         if size < megabytes * 1e6:
             sys.exit("output was lost")
         peaks.append(int(status.partition("VmHWM:")[2].split()[0]) / 1024)
-    print(f"100 MB        {seconds:.1f} s; peak memory {peaks[2]:.1f} MiB,", end=" ")
-    print(f"and {peaks[1]:.1f} MiB for 1 MB (target: within 2)")
-    return peaks[2] - peaks[1] < 2
+    print(f"100 MB through the terminal: {seconds:.1f} s, at a peak of {peaks[2]:.1f} MiB")
+    return meets("MiB more than for 1 MB", peaks[2] - peaks[1], most=2)
 
 
 def main() -> int:
@@ -99,10 +102,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as home:
         folder = f"{home}/project"
         env = {"PATH": os.defpath, "HOME": home, "LC_ALL": "C.UTF-8", "TERM": "xterm-256color"}
-        for number in range(FILES):
-            path = Path(folder, "src", str(number // 100), f"{number}.py")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
+        plant(Path(folder, "src"), FILES)
         subprocess.run(["git", "init", "-q", folder], env=env, check=True)
         met = [first_prompt(env, folder, runs), flood(env, folder), keystrokes(env, folder, runs)]
     return 0 if all(met) else 1

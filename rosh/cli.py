@@ -9,6 +9,10 @@ from rosh.line import Runner, Shell
 from rosh.run import pipes
 from rosh.run.permit import Call
 
+# How the clients' wrappers and snapshots begin or end. rosh.clients.wrappers takes the close look.
+_STARTS = ("shopt -u promptvars ", "{ 'eval' ", "\n      \\builtin ", 'if [ -z "${BASH_ENV')
+_ENDS = ("-cwd", "-cwd'")
+
 
 def main() -> NoReturn:
     process.finish("rosh", _run)
@@ -34,6 +38,10 @@ def _run() -> int:
         from rosh.run import terminal
 
         runner = terminal.run
+    if "-c" in given and (operands[0].startswith(_STARTS) or operands[0].endswith(_ENDS)):
+        from rosh.clients import wrappers
+
+        return wrappers.carry(shell, operands[0], runner)
     if "-c" in given:
         return shell.carry(operands[0], runner).status
 

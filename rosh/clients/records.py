@@ -1,0 +1,58 @@
+"""What `roshctl setup` did for a client, kept so that it can be checked and taken back."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from rosh import places
+from rosh.clients import settings
+from rosh.clients.plans import Plan
+from rosh.clients.settings import Setting
+from rosh.process import UsageError
+
+
+class Record(NamedTuple):
+    plan: Plan
+    program: str  # the rosh that the plan starts
+    policy: str | None
+    before: str | None  # the settings file's text; None if there was no such file
+    folders: list[str]  # made for the plan's files
+
+
+def file(client: str, environment: Mapping[str, str]) -> str:
+    return f"{places.state(environment)}/clients/{client}.json"
+
+
+def dump(record: Record) -> str:
+    setting = record.plan.setting and record.plan.setting._asdict()
+    plan = record.plan._asdict() | {"setting": setting}
+    return json.dumps(record._asdict() | {"plan": plan}, indent=2) + "\n"
+
+
+def load(client: str, environment: Mapping[str, str]) -> Record | None:
+    path = file(client, environment)
+    try:
+        record = json.loads(Path(path).read_bytes())
+        plan = Plan(**record["plan"])
+        if fields := record["plan"]["setting"]:
+            plan = plan._replace(setting=Setting(**fields | {"keys": tuple(fields["keys"])}))
+        return Record(**record | {"plan": plan})
+    except FileNotFoundError:
+        return None
+    except (ValueError, LookupError, TypeError):
+        raise UsageError(f"{path} is damaged; remove it, and set {client} up again") from None
+
+
+def fault(record: Record) -> str | None:
+    """Why the client no longer reaches rosh, if it does not."""
+    for path in (record.program, *record.plan.scripts):
+        if not os.access(path, os.X_OK):
+            return f"{path} is missing or not executable"
+    if setting := record.plan.setting:
+        path = setting.file
+        text = Path(path).read_bytes().decode(errors="replace") if os.path.exists(path) else None
+        if settings.applied(text, setting) != text:
+            return f"{path} no longer points at rosh"
+    return None

@@ -1,0 +1,88 @@
+"""Putting one value into a client's settings, and taking it out again."""
+
+import json
+from typing import Any, NamedTuple
+
+from rosh.clients import jsonc
+from rosh.process import UsageError
+
+_EMPTY = "{}\n"
+
+
+class Setting(NamedTuple):
+    file: str
+    keys: tuple[str, ...]
+    value: Any
+    listed: bool = False  # the value is one item of the list at those keys
+    comments: bool = False  # the client reads comments and trailing commas
+    mark: bool = True  # the client reads a byte order mark
+
+
+def applied(text: str | None, setting: Setting) -> str:
+    """The file's text with the setting in it. None stands for no file."""
+    text = text if text and text.strip("\ufeff \t\r\n") else _EMPTY
+    text = text if setting.mark else text.removeprefix("\ufeff")
+    settings = _load(text, setting.file)
+    if not setting.comments:
+        try:
+            json.loads(text.removeprefix("\ufeff"))
+        except json.JSONDecodeError as error:
+            raise UsageError(
+                f"{setting.file}: line {error.lineno} has a comment or follows a trailing comma, "
+                "so the client ignores the whole file and would run plain bash; take it out"
+            ) from None
+    for depth in range(len(setting.keys) + setting.listed):
+        kind = list if depth == len(setting.keys) else dict
+        if not isinstance(_get(settings, setting.keys[:depth], kind()), kind):
+            name = f"`{'.'.join(setting.keys[:depth])}`" if depth else "the whole file"
+            wanted = "a list" if kind is list else "an object"
+            raise UsageError(f"{setting.file}: {name} must be {wanted}; correct it first")
+    if holds(text, setting):
+        return text
+    index = (len(_get(settings, setting.keys, [])),) if setting.listed else ()
+    return jsonc.put(text, (*setting.keys, *index), setting.value)
+
+
+def reverted(text: str | None, setting: Setting, before: str | None) -> str | None:
+    """The text without the setting. Whatever else has changed since `before` stays changed."""
+    return before if text == applied(before, setting) else without(text, setting, before)
+
+
+def without(text: str | None, setting: Setting, before: str | None = None) -> str | None:
+    """The text with the value that it had `before` in place of the setting, or with none."""
+    if text is None or not holds(text, setting):
+        return text
+    old, keys, absent = _load(before, setting.file), setting.keys, object()
+    if setting.listed:
+        items = _get(jsonc.load(text), keys, [])
+        text = jsonc.remove(text, (*keys, items.index(setting.value)))
+    elif (value := _get(old, keys, absent)) is absent:
+        text = jsonc.remove(text, keys)
+    else:
+        text = jsonc.put(text, keys, value)
+    for above in (keys[:depth] for depth in range(len(keys), 0, -1)):
+        if _get(jsonc.load(text), above, None) in ({}, []) and _get(old, above, absent) is absent:
+            text = jsonc.remove(text, above)
+    return text
+
+
+def holds(text: str | None, setting: Setting) -> bool:
+    found = _get(_load(text, setting.file), setting.keys, None)
+    if setting.listed:
+        return isinstance(found, list) and setting.value in found
+    return bool(found == setting.value)
+
+
+def _load(text: str | None, file: str) -> Any:
+    try:
+        return jsonc.load(text) if text and text.strip("\ufeff \t\r\n") else {}
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} is not valid JSON ({error}); correct it first") from None
+
+
+def _get(value: Any, keys: tuple[str, ...], missing: Any) -> Any:
+    for key in keys:
+        if not isinstance(value, dict) or key not in value:
+            return missing
+        value = value[key]
+    return value

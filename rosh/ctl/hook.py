@@ -1,0 +1,107 @@
+"""`roshctl hook claude`: Claude Code's PreToolUse hook. See docs/agents.md.
+
+Claude Code runs the command after any failure of a hook other than status 2. So whatever goes
+wrong here ends in that status: an error, a signal, or taking too long.
+"""
+
+import argparse
+import json
+import os
+import signal
+import sys
+from shlex import quote
+from typing import Any
+
+from rosh import audit, process
+from rosh.clients import plans
+from rosh.judge.verdict import Verdict
+from rosh.line import Shell
+from rosh.messages import escape, refusal
+from rosh.policy.layers import is_file
+from rosh.process import UsageError
+
+BLOCK = 2
+PATIENCE = 30.0  # seconds; less than Claude Code waits before it gives up on a hook
+
+_SIGNALS = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+# In the other permission modes, it may not be a person who answers.
+_ATTENDED = ("default", "acceptEdits", "plan")
+_FOLDER_NOTE = "A `cd` lasts only to the end of its line. The next line starts in {} again."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("client", choices=["claude"], metavar="CLIENT", help="claude")
+    parser.add_argument("--policy", metavar="NAME|FILE", help="use this policy")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        for number in _SIGNALS:
+            signal.signal(number, _stop)
+        signal.setitimer(signal.ITIMER_REAL, PATIENCE)
+        if answer := _answer(_event(sys.stdin.buffer.read()), arguments.policy):
+            output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
+            sys.stdout.write(json.dumps(output) + "\n")
+            sys.stdout.flush()
+    except BaseException as error:
+        cause = str(error) or type(error).__name__
+        raise UsageError(f"the hook failed, so nothing was run: {cause}") from None
+    return 0
+
+
+def _stop(number: int, _: object) -> None:
+    """An exception could be caught on its way out, or come as the answer is being written."""
+    cause = "took too long" if number == signal.SIGALRM else f"got signal {number}"
+    try:
+        os.write(2, f"roshctl: the hook {cause}, so nothing was run\n".encode())
+    finally:
+        os._exit(BLOCK)
+
+
+def _event(data: bytes) -> dict[str, Any]:
+    try:
+        event = json.loads(data)
+    except ValueError as error:
+        raise UsageError(f"its input is not JSON ({error})") from None
+    if not isinstance(event, dict) or not isinstance(event.get("tool_name"), str):
+        raise UsageError("its input has no `tool_name`")
+    if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
+        raise UsageError("it answers only PreToolUse")
+    return event
+
+
+def _answer(event: dict[str, Any], policy: str | None) -> dict[str, object]:
+    """The decision on a call of the Bash tool. Other tools are left to Claude Code's own rules."""
+    if event["tool_name"] != "Bash":
+        return {}
+    call, folder = event.get("tool_input"), event.get("cwd") or process.folder()
+    if not isinstance(call, dict) or not isinstance(line := call.get("command"), str):
+        raise UsageError("its input has no `tool_input.command`")
+    if not (isinstance(folder, str) and os.path.isabs(folder) and os.path.isdir(folder)):
+        raise UsageError(f"`cwd` is not the whole path of a folder: {folder}")
+    if policy and is_file(policy):
+        policy = os.path.abspath(policy)
+    shell = Shell(process.environment(), folder, policy)
+    verdict = shell.check(line)
+    if verdict.verdict == "allow":
+        # rosh judges the line again, logs it, and confines it.
+        command = f"{plans.rosh(policy)} -c -- {quote(line)}"
+        answer = _decision("allow", f"rosh: allowed by the policy {escape(shell.policy.name)}")
+        if any(step.entry and step.entry.effect in ("cd", "pushd") for step in verdict.steps):
+            answer["additionalContext"] = _FOLDER_NOTE.format(folder)
+        return answer | {"updatedInput": call | {"command": command}}
+
+    audit.record(line, folder, verdict, None, shell.policy, shell.inherited)
+    attended = event.get("permission_mode", "default") in _ATTENDED
+    if verdict.verdict == "ask" and attended and not shell.policy.locked:
+        return _decision("ask", _question(verdict))
+    return _decision("deny", refusal(line, verdict, shell.policy.name))
+
+
+def _decision(decision: str, reason: str) -> dict[str, object]:
+    return {"permissionDecision": decision, "permissionDecisionReason": reason}
+
+
+def _question(verdict: Verdict) -> str:
+    causes = dict.fromkeys(reason.message for reason in verdict.reasons if reason.verdict == "ask")
+    return escape(f"rosh: this needs approval, and would then run unconfined: {'; '.join(causes)}")

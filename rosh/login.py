@@ -5,6 +5,7 @@ import sys
 
 from rosh import cli, process
 from rosh.hints import NoReturn
+from rosh.line import Shell
 from rosh.policy import layers
 from rosh.policy.model import PolicyError
 from rosh.policy.system import account
@@ -24,13 +25,23 @@ def _run() -> int:
     if not layers.is_locked():
         path = f"{layers.SYSTEM_FOLDER}/users/{account()[0]}.toml"
         raise PolicyError(f"nothing was run: a login needs `locked = true` in {path}")
-    if sys.argv[1:] == ["-c", FORCED]:
-        sys.argv[1:] = _asked(os.environ.get("SSH_ORIGINAL_COMMAND", ""))
+    match sys.argv[1:]:
+        case ["-c", line] if line != FORCED:
+            return _carry(line)
+        case ["-c", _]:
+            if line := os.environ.get("SSH_ORIGINAL_COMMAND", ""):
+                return _carry(line)
+            del sys.argv[1:]
     cli.main()
 
 
-def _asked(command: str) -> list[str]:
-    """rosh's arguments for a client's request. Any sftp server becomes one that only reads."""
-    if os.path.basename(command.partition(" ")[0]) in ("internal-sftp", "sftp-server"):
-        command = "sftp-server -R"
-    return ["-c", "--", command] if command else []
+def _carry(line: str) -> int:
+    """Unlike `rosh -c`, this knows no coding agent's wrapper, for which rosh would write a file."""
+    if os.path.basename(line.partition(" ")[0]) in ("internal-sftp", "sftp-server"):
+        line = "sftp-server -R"
+    shell = Shell(process.environment(), process.folder())
+    if shell.policy.pty == "always":
+        from rosh.run import terminal
+
+        return shell.carry(line, terminal.run).status
+    return shell.carry(line).status

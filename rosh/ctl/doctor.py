@@ -247,7 +247,8 @@ def _logins() -> Iterator[Finding]:
         try:
             config = login.check(account)
         except (UsageError, OSError) as error:
-            yield _failure("login", error, f"run: roshctl setup login {name} --write")
+            fix = f"with the options that it had before, run: roshctl setup login {name} --write"
+            yield _failure("login", error, fix)
         else:
             closed = f"{config} leaves it only its shell" if config else "sshd was left out"
             yield Finding("login", "ok", f"{name} starts under a locked policy; {closed}")

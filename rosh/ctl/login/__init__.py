@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     server = parser.add_mutually_exclusive_group()
     server.add_argument("--sshd-config", metavar="FILE", help=f"in place of {SSHD_CONFIG}")
     server.add_argument("--no-sshd", action="store_true", help="for a machine that has no sshd")
+    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -61,9 +62,12 @@ def check(account: accounts.Account) -> str | None:
     if not (record := files.recorded(name)):
         raise UsageError(f"there is no {files.record_file(name)}")
     accounts.check_logs_in(account, SHELL, "--version")  # which leaves no record in its log
-    if record.sshd_config:
-        sshd.check_closes(record.sshd_config, name)
-    return record.sshd_config
+    if path := record.sshd_config:
+        config, block_file = read(path) or "", files.block_file(name)
+        if sshd.including(config, block_file) != config or read(block_file) is None:
+            raise UsageError(f"{path} does not include {block_file}, so forwarding is open")
+        sshd.check_closes(path, name)
+    return path
 
 
 def _setting_up(name: str, arguments: argparse.Namespace) -> tuple[list[Change], list[str]]:

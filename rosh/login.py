@@ -32,7 +32,7 @@ def _run() -> int:
             if line := os.environ.get("SSH_ORIGINAL_COMMAND", ""):
                 return _carry(line)
             del sys.argv[1:]
-    cli.main()
+    return cli.main()
 
 
 def _carry(line: str) -> int:

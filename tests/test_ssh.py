@@ -292,32 +292,30 @@ def test_a_console_of_the_accounts_own_is_never_asked(fresh):
             console.accept()
 
 
-@pytest.mark.parametrize(
-    ("line", "keys"),
-    [
-        ("less /etc/passwd", "!touch made\r"),
-        ("less /etc/passwd", "|$touch made\r"),
-        ("more /etc/passwd /etc/passwd", "!touch made\r"),
-    ],
-)
+@pytest.mark.parametrize("pager", ["less", "more"])
 @pytest.mark.parametrize("way", ["as the command", "at the prompt"])
-def test_a_pager_starts_no_program(host, line, keys, way):
-    """The program's own complaint would show that it ran, even though the kernel stopped it."""
-    at_prompt = way == "at the prompt"
-    with terminal(host, VIEWER, *([] if at_prompt else [f"{line}; echo left-$?"])) as screen:
-        if at_prompt:
+def test_a_pager_starts_no_program(host, pager, way):
+    """A complaint from `touch` or from an inner rosh would show that something was started."""
+    host.write("/srv/rows", "".join(f"row {number}\n" for number in range(500)))
+    line = f"{pager} /srv/rows; echo left-$?"
+    with terminal(host, VIEWER, *([line] if way == "as the command" else [])) as screen:
+        if way == "at the prompt":
             screen.wait_until(lambda: screen.current.endswith("$"), "the prompt")
-            screen.enter(f"{line}; echo left-$?")
-        screen.wait_for("--More--" if "more" in line else "root:")
-        screen.send(keys)
+            screen.enter(line)
+        screen.wait_until(lambda: screen.current.startswith(("--More--", "/srv/rows")), pager)
+        shown = len(screen.output)
+        screen.send("!")  # alone, since `more` drops the keys that come with it
+        screen.wait_until(lambda: len(screen.output) > shown, "an answer")
+        screen.enter("touch made")
 
         def left():
-            screen.send("q\r")
-            return b"left-0" in screen.output
+            screen.send("q")
+            return b"left-" in screen.output[shown:]
 
         screen.wait_until(left, "the pager's end")
-        assert b"touch:" not in screen.output
-        assert b"rosh:" not in screen.output.partition(b"left-0")[0]
+        said = screen.output[shown:].partition(b"left-")[0]
+        assert b"touch:" not in said
+        assert b"rosh:" not in said
 
 
 def plant_a_module(host, user):

@@ -39,19 +39,20 @@ rosh guards Claude Code's Bash tool and nothing else. Edit, Write and NotebookEd
 files without a shell, and Read can read secrets. To switch the writers off, add to the same file:
     "permissions": {"deny": ["Edit", "Write", "NotebookEdit"]}
 A project's .claude/settings.json can name another shell or switch hooks off; to ignore it, start
-`claude --setting-sources user`. Other hooks and MCP servers run outside rosh.""",
+`claude --setting-sources user`. Other hooks and MCP servers run outside rosh.
+One invalid value makes Claude Code ignore the whole settings file, and so run plain bash.""",
     "codex": """\
 rosh is no boundary for Codex. Its model can name another shell in any call, and
 apply_patch changes files without one. Codex's own `--sandbox read-only` is what stops writes;
-rosh adds a clear refusal before a line starts.""",
+rosh adds a clear refusal before a line starts. Inside that sandbox rosh cannot write its log.""",
     "aider": """\
 aider edits files and commits by itself, which --dry-run stops. rosh guards only /run, /test
 and the commands that the model suggests, and only while aider's standard input is a terminal:
 otherwise aider uses /bin/sh. /git and the linters never use $SHELL.""",
     "goose": """\
 rosh guards the developer extension's shell tool and nothing else. Its tools that write
-and edit change files without a shell: set them to "Never Allow" under `goose configure`. Other
-extensions run outside rosh.""",
+and edit change files without a shell: under `goose configure`, choose an approval mode and set
+those tools to "Never Allow". Other extensions run outside rosh.""",
     "mini-swe-agent": """\
 The shell is mini-swe-agent's only tool, so rosh guards all that its model does.""",
 }

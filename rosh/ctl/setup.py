@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -63,7 +64,14 @@ def run(arguments: argparse.Namespace) -> int:
     _say(f"\nThe boundary:\n{advice.BOUNDARIES[client]}")
     if shell.no_sandbox:
         _say(f"There is no kernel sandbox here, since {shell.no_sandbox}; see roshctl doctor.")
-    _say(f"\nTo tell the agent what to expect: roshctl setup {client} --instructions")
+    again = [
+        "roshctl",
+        "setup",
+        client,
+        "--instructions",
+        *(["--policy", policy] if policy else []),
+    ]
+    _say(f"\nTo tell the agent what to expect: {shlex.join(again)}")
     return 0
 
 
@@ -94,6 +102,7 @@ def _set_up(
     # The record holds a copy of the settings, which may hold keys.
     _apply([*edit(kept, records.dump(record), 0o600), *changes], folders)
     _say(f"\nDone. It applies from the next start of: {plan.start}")
+    _say("To see that it holds, ask the agent to run `touch x`: rosh should refuse.")
 
 
 def _undo(client: str, environment: Mapping[str, str]) -> None:

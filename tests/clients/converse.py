@@ -1,0 +1,119 @@
+"""Runs one real client against the scripted model, in namespaces that hold only loopback.
+
+    unshare --net --mount python -m tests.clients.converse CLIENT PROGRAM [ARGUMENTS] < lines.json
+
+Each client gets a dummy key, and has its telemetry and update checks switched off.
+"""
+
+import fcntl
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from tests.clients.model import Model
+
+KEY = "not-a-real-key"
+PROMPT = "Look around."
+
+
+def pi(url):
+    provider = {"baseUrl": url, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m"}]}
+    save(Path.home() / ".pi/agent/models.json", {"providers": {"mock": provider}})
+    return ["--model", "mock/m", "-p", PROMPT], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+
+def gemini(url):
+    path = Path.home() / ".gemini/settings.json"
+    settings = json.loads(path.read_text()) if path.exists() else {}
+    settings["general"] = {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}
+    settings["privacy"] = {"usageStatisticsEnabled": False}
+    settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
+    save(path, settings)
+    return ["--yolo", "--model", "gemini-2.5-flash", "-p", PROMPT], {
+        "GEMINI_API_KEY": KEY,
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_TELEMETRY_ENABLED": "false",
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    }
+
+
+def opencode(url):
+    options = {"baseURL": url, "apiKey": KEY}
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
+    config = {"provider": {"mock": provider}, "enabled_providers": ["mock"], "share": "disabled"}
+    off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    return ["run", "--model", "mock/m", PROMPT], {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+        "OPENCODE_PURE": "1",
+        "npm_config_offline": "true",  # it installs its plugin library in the background
+        **{f"OPENCODE_DISABLE_{name}": "1" for name in off},
+    }
+
+
+def codex(url):
+    settings = [
+        "model_provider='mock'",
+        f"model_providers.mock={{name='mock', base_url='{url}', env_key='MOCK_KEY'}}",
+        "check_for_update_on_startup=false",
+        "analytics.enabled=false",
+        "feedback.enabled=false",
+        "features.plugins=false",
+        "features.apps=false",
+    ]
+    # Codex runs the account's login shell, so this namespace gets accounts of its own.
+    accounts = Path.home() / "passwd"
+    accounts.write_text(f"root:x:0:0::{Path.home()}:{os.environ['LOGIN_SHELL']}\n")
+    subprocess.run(["mount", "--bind", accounts, "/etc/passwd"], check=True)
+    options = ["--model", "m", "--skip-git-repo-check"]
+    return ["exec", *options, *(f"--config={s}" for s in settings), PROMPT], {"MOCK_KEY": KEY}
+
+
+def claude(url):
+    return ["--model", "claude-sonnet-4-5", "-p", PROMPT], {
+        "ANTHROPIC_API_KEY": KEY,
+        "ANTHROPIC_BASE_URL": url,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_TELEMETRY": "1",
+        "DISABLE_ERROR_REPORTING": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+
+
+def save(path, value):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value))
+
+
+def raise_loopback():
+    set_flags, up = 0x8914, 1  # SIOCSIFFLAGS and IFF_UP
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
+
+
+def main(client, program, *extra):
+    for kind in ("net", "mnt"):
+        if os.readlink(f"/proc/self/ns/{kind}") in os.environ["OUTER_NAMESPACES"].split():
+            sys.exit("run this under `unshare --net --mount`")
+    raise_loopback()
+    model = Model(json.load(sys.stdin))
+    threading.Thread(target=model.serve_forever, daemon=True).start()
+    configure = {each.__name__: each for each in (pi, gemini, opencode, codex, claude)}[client]
+    arguments, variables = configure(model.url)
+    ended = subprocess.run(
+        [program, *arguments, *extra],
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        timeout=150,
+    )
+    json.dump({"results": model.results, "tools": model.tools, "last": model.last}, sys.stdout)
+    return ended.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,248 @@
+"""The real clients, from scripts/install-clients, set up by roshctl, against a scripted model."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import BIN
+
+ROOT = Path(__file__).parents[2]
+INSTALLED = Path(os.environ.get("ROSH_TEST_CLIENTS", ROOT / ".clients"))
+PROGRAMS = {
+    "pi": ".bin/pi",
+    "gemini": ".bin/gemini",
+    "opencode": "opencode-linux-*/bin/opencode",
+    "codex": ".bin/codex",
+    "claude": "@anthropic-ai/claude-code-linux-*/claude",
+}
+UNSHARE = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+
+READ, FAIL = "cat notes.txt", "grep -c absent notes.txt"
+QUOTED = """printf '%s\\n' "it's" 'a "b" !c é' | tr a-c A-C # a comment"""
+DOCUMENT = "rev <<'END'\nolleh\nEND"
+WRITES = ["echo gone > notes.txt", "ls && touch new.txt", "sed -i s/first/last/ notes.txt"]
+SCRIPT = [READ, QUOTED, DOCUMENT, FAIL, *WRITES]
+
+
+class Client:
+    def __init__(self, name, place, need):
+        self.name, self.place = name, place
+        found = sorted((INSTALLED / name / "node_modules").glob(PROGRAMS[name]))
+        self.program = need(found, f"{name}; run scripts/install-clients {name}")[0]
+        node = need(shutil.which("node"), "node")
+        apart = shutil.which("unshare") and place.run(*UNSHARE, "true").returncode == 0
+        need(apart, "a network namespace, so that the client can reach only the scripted model")
+        tools = place.top / "tools"
+        for folder in (tools, place.top / "tmp"):
+            folder.mkdir()
+        (tools / "node").symlink_to(node)
+        (tools / name).symlink_to(self.program)
+        place.env |= {"PATH": f"{tools}:{place.env['PATH']}", "TMPDIR": str(place.top / "tmp")}
+        for name in (".bashrc", ".bash_profile"):
+            place.write(place.home / name, "alias ll='ls -l'\n")
+        place.write("notes.txt", "first line\n")
+        place.write("sub/inner.txt", "inner line\n")
+
+    def set_up(self, *options):
+        result = self.place.roshctl("setup", self.name, "--write", *options)
+        assert result.returncode == 0, result.stderr
+        if self.name == "gemini":
+            self.program = re.search("next start of: (.*)", result.stdout)[1]
+        self.advice = result.stdout
+
+    def advised(self):
+        """The setting that the statement of the boundary says will switch the writers off."""
+        return json.loads("{" + re.search(r'^    (".*)$', self.advice, re.MULTILINE)[1] + "}")
+
+    def converse(self, lines, *arguments, unchanged=True):
+        """What the model got back for each line."""
+        before = self.tree()
+        outer = " ".join(os.readlink(f"/proc/self/ns/{kind}") for kind in ("net", "mnt"))
+        result = self.place.run(
+            *(*UNSHARE, sys.executable, "-m", "tests.clients.converse"),
+            *(self.name, self.program, *arguments),
+            env={"PYTHONPATH": str(ROOT), "OUTER_NAMESPACES": outer},
+            input=json.dumps(lines),
+            timeout=300,
+        )
+        assert result.returncode == 0, result.stderr
+        assert (self.tree() == before) == unchanged
+        seen = json.loads(result.stdout)
+        self.tools, self.last, self.stderr = seen["tools"], seen["last"], result.stderr
+        assert len(seen["results"]) == len(lines), result.stderr
+        return seen["results"]
+
+    def tree(self):
+        project = self.place.project
+        return {p: s for p, s in self.place.snapshot().items() if p.is_relative_to(project)}
+
+    def logged(self):
+        log = self.place.top / "state_home/rosh/audit.jsonl"
+        return [json.loads(row) for row in log.read_text().splitlines()]
+
+    def reads_and_cannot_write(self, *arguments, status=None):
+        read, quoted, document, failed, *writes = self.converse(SCRIPT, *arguments)
+        assert "first line" in read
+        assert "rosh" not in read
+        assert 'it\'s\nA "B" !C é' in quoted
+        assert "hello" in document
+        assert not status or status in failed
+        for refused in writes:
+            assert "rosh: refused, nothing was run" in refused
+            assert "_bgpids" not in refused and "pwd -P" not in refused
+        rows = [row for row in self.logged() if "shell snapshot" not in (row["reason"] or "")]
+        assert [row["line"] for row in rows] == SCRIPT
+        assert [row["verdict"] for row in rows] == ["allow"] * 4 + ["ask"] * 3
+
+
+@pytest.fixture
+def client(place, need):
+    return lambda name: Client(name, place, need)
+
+
+def add(path, settings):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))
+
+
+def test_pi_reads_and_cannot_write(client, place):
+    pi = client("pi")
+    place.write(place.home / ".pi/agent/settings.json", '\ufeff{\r\n  "theme": "dark"\r\n}\r\n')
+    pi.set_up()
+    assert "pi --tools bash" in pi.advice
+    pi.reads_and_cannot_write("--tools", "bash", status="exited with code 1")
+    assert pi.tools == ["bash"]
+
+
+def test_pi_writes_again_after_undo(client, place):
+    pi = client("pi")
+    pi.set_up()
+    assert place.roshctl("setup", "pi", "--undo").returncode == 0
+    pi.converse(["touch new.txt"], unchanged=False)
+    assert {"edit", "write"} <= set(pi.tools)
+
+
+def test_gemini_reads_and_cannot_write(client, place):
+    gemini = client("gemini")
+    gemini.set_up()
+    add(place.home / ".gemini/settings.json", gemini.advised())
+    gemini.reads_and_cannot_write(status="Exit Code: 1")
+    assert "read_file" in gemini.tools
+    assert not {"write_file", "replace"} & set(gemini.tools)
+    assert "missing background pid" not in gemini.stderr
+
+
+def test_opencode_reads_and_cannot_write(client, place):
+    opencode = client("opencode")
+    text = '\ufeff{\r\n  // mine\r\n  "permission": {"edit": "deny"},\r\n}\r\n'
+    place.write(place.top / "config_home/opencode/opencode.jsonc", text)
+    opencode.set_up()
+    assert opencode.advised() == {"permission": {"edit": "deny"}}
+    opencode.reads_and_cannot_write()
+    assert "read" in opencode.tools
+    assert not {"edit", "write", "patch", "apply_patch"} & set(opencode.tools)
+
+
+@pytest.fixture
+def codex(client, place):
+    (place.top / "bash").symlink_to(BIN / "rosh")
+    place.env["LOGIN_SHELL"] = str(place.top / "bash")
+    return client("codex")
+
+
+def test_codex_goes_on_without_its_snapshot_and_cannot_write(codex):
+    codex.reads_and_cannot_write("--sandbox", "danger-full-access", status="exited with code 1")
+    assert "no shell snapshot" in codex.logged()[0]["reason"]
+
+
+def test_rosh_works_inside_the_sandbox_of_codex(codex):
+    read, document, refused = codex.converse([READ, DOCUMENT, WRITES[0]], "--sandbox", "read-only")
+    assert read.endswith("Output:\nfirst line\n") and "hello" in document
+    assert "rosh: refused, nothing was run" in refused
+
+
+def test_claude_reads_and_cannot_write(client, place):
+    claude = client("claude")
+    settings = place.write(place.home / ".claude/settings.json", "\ufeff{}\r\n")
+    claude.set_up()
+    text = settings.read_text().replace("{", json.dumps(claude.advised())[:-1] + ",", 1)
+    settings.write_text(text)
+    claude.reads_and_cannot_write("--allowedTools", "Bash")
+    assert "Read" in claude.tools
+    assert not {"Edit", "Write", "NotebookEdit"} & set(claude.tools)
+
+
+def test_claude_keeps_its_folder_and_each_status(client):
+    claude = client("claude")
+    claude.set_up()
+    lines = ["cd sub", "cat inner.txt", "cd .. && exit 3", "cat inner.txt"]
+    _, moved, failed, stayed = claude.converse(lines, "--allowedTools", "Bash")
+    assert "inner line" in moved and "inner line" in stayed
+    assert "Exit code 3" in failed
+
+
+def test_claudes_hook_allows_a_read_and_stops_a_write(client, place):
+    claude = client("claude")
+    claude.set_up("--hook")
+    place.write(".rosh.toml", '[rules]\n"mkdir *" = "deny"\n')
+    lines = [READ, QUOTED, DOCUMENT, "cd sub && exit 3", WRITES[0], "mkdir new"]
+    read, quoted, document, failed, asked, denied = claude.converse(lines)
+    assert "first line" in read and 'it\'s\nA "B" !C é' in quoted and "hello" in document
+    assert "Exit code 3" in failed
+    assert "lasts only to the end of its line" in claude.last
+    assert "rosh: this needs approval" in asked
+    assert "rosh: refused, nothing was run" in denied
+    assert [row["line"] for row in claude.logged()] == lines
+
+
+def test_a_rule_of_claudes_that_allows_bash_does_not_outvote_the_hook(client):
+    claude = client("claude")
+    claude.set_up("--hook")
+    assert "needs approval" in claude.converse(["touch new.txt"], "--allowedTools", "Bash")[0]
+
+
+def test_claude_can_be_told_to_ignore_a_projects_choice_of_shell(client, place):
+    claude = client("claude")
+    claude.set_up()
+    add(place.project / ".claude/settings.json", {"env": {"CLAUDE_CODE_SHELL": "/bin/bash"}})
+    assert "claude --setting-sources user" in claude.advice
+    arguments = ("--allowedTools", "Bash", "--setting-sources", "user")
+    assert "rosh: refused" in claude.converse(["touch new.txt"], *arguments)[0]
+
+
+def test_claudes_background_lines_are_judged_too(client):
+    claude = client("claude")
+    claude.set_up()
+    wait = "until grep -qs '[t]ouch' $XDG_STATE_HOME/rosh/audit.jsonl; do sleep 0.1; done"
+    background = {"command": "touch new.txt", "run_in_background": True}
+    claude.converse([background, wait], "--allowedTools", "Bash")
+    assert ("touch new.txt", "ask") in [(row["line"], row["verdict"]) for row in claude.logged()]
+
+
+def test_claude_runs_nothing_when_its_hook_is_broken(client, place):
+    claude = client("claude")
+    claude.set_up("--hook")
+    settings = place.home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("/roshctl ", "/uninstalled "))
+    (result,) = claude.converse(["touch new.txt"], "--allowedTools", "Bash")
+    assert "uninstalled" in result
+
+
+def test_claude_works_with_both_the_hook_and_the_shell(client, place):
+    claude = client("claude")
+    claude.set_up()
+    hook = {"type": "command", "command": f"{BIN}/roshctl hook claude || exit 2"}
+    add(place.home / ".claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [hook]}]}})
+    assert 'it\'s\nA "B" !C é' in claude.converse([QUOTED])[0]
+
+
+def test_the_documented_versions_are_the_installed_ones():
+    pinned = re.findall(r"package=\S+@(\S+)", (ROOT / "scripts/install-clients").read_text())
+    table = (ROOT / "docs/agents.md").read_text()
+    assert len(pinned) == len(PROGRAMS)
+    assert [version for version in pinned if f"| {version} | tested" not in table] == []

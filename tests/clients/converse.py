@@ -95,11 +95,26 @@ def raise_loopback():
         fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
+def cover_tmp(needed):
+    """Clients keep sockets in /tmp whatever TMPDIR says, where a user's real ones are too."""
+    inner = (Path(path).resolve() for path in needed)
+    tops = {Path(*path.parts[:3]) for path in inner if path.is_relative_to("/tmp")}
+    kept = {top: os.open(top, os.O_PATH) for top in tops}
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/tmp"], check=True)
+    for top, handle in kept.items():
+        top.mkdir()
+        bind = ["mount", "--no-canonicalize", "--rbind", f"/proc/self/fd/{handle}", top]
+        subprocess.run(bind, pass_fds=[handle], check=True)
+    os.chdir(os.getcwd())
+
+
 def main(client, program, *extra):
     for kind in ("net", "mnt"):
         if os.readlink(f"/proc/self/ns/{kind}") in os.environ["OUTER_NAMESPACES"].split():
             sys.exit("run this under `unshare --net --mount`")
     raise_loopback()
+    tools = (Path.home().parent / "tools").iterdir()
+    cover_tmp([Path.home(), __file__, sys.prefix, sys.base_prefix, *tools])
     model = Model(json.load(sys.stdin))
     threading.Thread(target=model.serve_forever, daemon=True).start()
     configure = {each.__name__: each for each in (pi, gemini, opencode, codex, claude)}[client]

@@ -8,7 +8,7 @@ from rosh.judge.expansion import Argument
 from rosh.judge.scope import UNKNOWN
 from rosh.policy.model import Rule
 
-_STREAMS = ("", "-", "/dev/null", "/dev/stdin", "/dev/zero", "/dev/urandom", "/dev/fd/0")
+_STREAMS = ("", "/dev/null", "/dev/stdin", "/dev/zero", "/dev/urandom", "/dev/fd/0")
 PIPE = "/dev/fd/63"  # what a process substitution expands to
 
 
@@ -21,6 +21,8 @@ def check(account: Account, folder: str, word: Argument, content: bool) -> str |
     if word.text in _STREAMS or word.text == PIPE:
         return None
     path = absolute(folder, word.text)
+    if word.text == "-" and not os.path.lexists(path):
+        return None  # standard input to most programs, but a file's name to `<` and a few others
     real = UNKNOWN if UNKNOWN in path else account.disk.resolve(path)
     named = os.path.normpath("/" + path.lstrip("/"))
     for place in (named, real) if real not in (named, UNKNOWN) else (named,):

@@ -489,3 +489,9 @@ def test_a_confined_line_that_comes_to_run_a_command_cannot_show_a_secret(projec
     assert "hidden-value" in bare.stdout + bare.stderr
     assert "Permission denied" in confined.stderr
     assert "hidden-value" not in confined.stdout + confined.stderr
+
+
+def test_a_dash_is_standard_input_unless_a_file_has_that_name(project, outcome):
+    assert outcome("cat - < -") == "proved"
+    (project.project / "-").symlink_to(".env")
+    assert outcome("cat < -") == "ask"

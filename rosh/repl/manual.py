@@ -26,7 +26,7 @@ def overview(shell: Shell, piped: bool) -> list[str]:
         f"The policy {shell.policy.name} lets these run, without the options that write:": {
             name: text for name, text in programs.items() if name not in limited
         },
-        "These run only in a few forms, such as --version; `help NAME` shows which:": limited,
+        "These run only in their reading forms; `help NAME` shows which:": limited,
     }
     rows = []
     for title, names in lists.items():
@@ -50,6 +50,8 @@ def describe(shell: Shell, words: list[str]) -> list[str]:
         for reason in reasons:
             rows += _wrap(f"refused: {reason.message}", "")
             rows += _wrap(f"hint: {reason.hint}", "") if reason.hint else []
+        if entry and (queries := probe.queries(command, entry)):
+            rows += _wrap(f"allowed: {', '.join(queries)}", "")
         return rows
     if not entry:
         return _wrap(

@@ -8,6 +8,7 @@ from rosh.line import Shell
 from rosh.policy.entry import Entry, Slot
 
 LIMITED = " (only its reading forms)"
+_QUERIES = ("--help", "--version")
 # Stand-ins for an option's value. The others are paths, for which /dev/null is never a secret.
 _SAMPLES = {"TEXT": "1", "DIR": ".", "SED": "p", "AWK": "1", "BASH": "pwd", "SH": "pwd"}
 _SAMPLES |= {"VARIABLE": "x", "PLACEHOLDER": "{}", "COMMAND": "ls ';'", "OUTPUT": "out"}
@@ -60,6 +61,11 @@ class Probe:
         """Whether the command is allowed, as it is or with more words: `git stash` has `list`."""
         return any(map(self.allows, self._forms(command, entry)))
 
+    def queries(self, command: str, entry: Entry) -> list[str]:
+        """The allowed lines that ask a program for its help or version."""
+        lines = (f"{command} {name}" for name in _QUERIES if name in entry.options)
+        return list(filter(self.allows, lines))
+
     def _forms(self, command: str, entry: Entry | None) -> Iterator[str]:
         yield command
         for rule in self.shell.policy.rules:
@@ -67,13 +73,17 @@ class Probe:
                 yield rule.pattern.replace("*", "x")
         if not entry:
             return
-        for name, slot in entry.options.items():
-            if slot.lifts:
-                yield f"{command} {_with_values(name, slot)}"
-        if command == entry.name:
+        # `rm --help` is allowed, which does not make `rm` worth offering.
+        lifts = {n: s for n, s in entry.options.items() if s.lifts and not _is_query(s)}
+        yield from (f"{command} {_with_values(name, slot)}" for name, slot in lifts.items())
+        if command == entry.name and (lifts or not entry.refuse):
             yield from entry.allows
         for name, subcommand in entry.subcommands.items():
             yield from self._forms(f"{command} {name}", subcommand)
+
+
+def _is_query(slot: Slot) -> bool:
+    return any(name in slot.names for name in _QUERIES)
 
 
 def _summary(entry: Entry) -> str:

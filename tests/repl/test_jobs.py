@@ -32,6 +32,13 @@ def pid_of(prompt, place, name):
     return next(pid for pid, found in processes(place.project).items() if found == name)
 
 
+def wait_for_pager(prompt, place, row):
+    """less misses a signal that comes after it has drawn the screen and before it reads a key."""
+    prompt.wait_for_row(row)
+    status = Path(f"/proc/{pid_of(prompt, place, 'less')}/status")
+    prompt.wait_until(lambda: "State:\tS" in status.read_text(), "less to wait for a key")
+
+
 @pytest.fixture
 def long_file(place, need):
     need(shutil.which("less"), "less")
@@ -54,9 +61,9 @@ def test_output_without_a_newline_is_not_overwritten(prompt):
     assert prompt.run(r"printf 'abc\n\e[0m'") == ["abc"]
 
 
-def test_less_pages_and_follows_a_resize(long_file, prompt):
+def test_less_pages_and_follows_a_resize(long_file, prompt, place):
     prompt.enter("less long.txt")
-    prompt.wait_for_row("row 29")
+    wait_for_pager(prompt, place, "row 29")
     prompt.resize(40, 100)
     prompt.wait_for_row("row 39")
     prompt.press("q")

@@ -60,7 +60,8 @@ def test_help_describes_a_command(start):
     assert "--reverse" in allowed
     assert "--output" in refused
     assert "--output" not in allowed
-    assert any(row.startswith("refused: ") for row in prompt.run("help rm"))
+    rows = prompt.run("help rm")
+    assert rows[1].startswith("refused: ") and rows[-1].startswith("allowed: rm --help")
 
 
 def test_why_explains_the_last_refusal(prompt):

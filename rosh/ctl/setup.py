@@ -43,8 +43,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     client, policy, environment = arguments.client, arguments.policy, process.environment()
-    if client == "login":
-        return login.run(arguments)
     if arguments.undo:
         _undo(client, environment)
         return 0

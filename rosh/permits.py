@@ -57,12 +57,12 @@ def allowed(verdict: Verdict, policy: Policy, context: Context, disk: Disk) -> P
 
 def _layers(policy: Policy, environment: Mapping[str, str]) -> tuple[str, ...]:
     """The tools' caches. Each is written as a path, or as `$NAME` where a variable moves it."""
-    paths = (
-        environment.get(layer[1:], "")
-        if layer.startswith("$") and "/" not in layer
-        else expand_home(layer, environment.get("HOME"))
-        for layer in policy.layers
-    )
+    paths = []
+    for layer in policy.layers:
+        if layer.startswith("$") and "/" not in layer:
+            paths += environment.get(layer[1:], "").split(":")  # GOPATH is a list
+        else:
+            paths.append(expand_home(layer, environment.get("HOME")))
     return tuple(path for path in paths if path.startswith("/"))
 
 

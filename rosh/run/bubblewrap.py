@@ -1,6 +1,5 @@
 """Finding bubblewrap, and finding out whether it works here."""
 
-import contextlib
 import functools
 import os
 import re
@@ -46,9 +45,10 @@ def fault(program: str, workspace: str | None) -> str | None:
     untrue is no danger: the line then fails to start, and the note is dropped.
     """
     note = _note(program, workspace)
-    with contextlib.suppress(OSError):
-        if note and 0 <= time.time() - os.stat(note).st_mtime < _REMEMBERED:
-            return None
+    if note and _age(note) < _REMEMBERED:
+        return None
+    import contextlib
+
     found = _try_out(program)
     if note and not found:
         with contextlib.suppress(OSError), open(note, "w") as file:
@@ -56,7 +56,16 @@ def fault(program: str, workspace: str | None) -> str | None:
     return found
 
 
+def _age(note: str) -> float:
+    try:
+        return abs(time.time() - os.stat(note).st_mtime)
+    except OSError:
+        return float("inf")
+
+
 def forget(program: str, workspace: str | None) -> None:
+    import contextlib
+
     fault.cache_clear()
     if note := _note(program, workspace):
         with contextlib.suppress(OSError):
@@ -85,6 +94,8 @@ def _try_out(program: str) -> str | None:
 
 
 def _output(*command: str) -> str:
+    import contextlib
+
     reader, writer = os.pipe()
     with open(reader, errors="replace") as pipe:
         try:

@@ -20,24 +20,34 @@ def main() -> None:
     channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
     channel.connect(f"/proc/self/fd/{scratch}/{CHANNEL}")
     with open(f"/proc/self/fd/{scratch}/{PLAN}", "rb") as file:
-        level, writable, hidden, opens, workspace, *bash = marshal.loads(file.read())
+        level, writable, hidden, removed, opens, workspace, *bash = marshal.loads(file.read())
     try:
         for folder in writable:
             os.makedirs(folder, exist_ok=True)
+        for secret, device in removed.items():
+            _remove(secret, device)
         if os.geteuid() == 0:
             _protect_devices()
-        view = os.open(workspace, os.O_PATH)
+        views = [os.open(folder, os.O_PATH) for folder in (workspace, "/tmp")]
         decode = os.fsdecode
         sandbox.confine(level, [*map(decode, writable)], frozenset(map(decode, hidden)), opens)
     except OSError as error:
         channel.send(ascii(error).encode())
         os._exit(126)
-    # The descriptor keeps the overlay alive after the line, for rosh to see what was written.
-    passed = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, view.to_bytes(4, sys.byteorder))
-    channel.sendmsg([b"."], [passed])
+    # The descriptors keep the overlay alive after the line, for rosh to see what was written.
+    numbers = b"".join(view.to_bytes(4, sys.byteorder) for view in views)
+    channel.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, numbers)])
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)
     os.execve(*bash)
+
+
+def _remove(secret: bytes, real_device: int) -> None:
+    """Delete a secret from the overlay, and under no circumstances from the disk."""
+    if os.stat(os.path.dirname(secret)).st_dev == real_device:
+        raise OSError(f"no overlay covers {os.fsdecode(secret)}")
+    if os.path.lexists(secret):
+        os.unlink(secret)
 
 
 def _protect_devices() -> None:

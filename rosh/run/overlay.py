@@ -5,15 +5,13 @@ afterwards: bubblewrap starts rosh.run.inside, which confines itself and becomes
 """
 
 import _socket
-import contextlib
 import marshal
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from typing import NoReturn
 
+from rosh.hints import NoReturn
 from rosh.run import bubblewrap, landlock
 from rosh.run.inside import CHANNEL, PLAN
 from rosh.run.permit import Permit, RunError
@@ -28,7 +26,13 @@ _NAMED = 3
 def obstacle(path: str, workspace: str | None = None) -> str | None:
     """None if an overlay can be had here, else a clause that says why not. `path` is a PATH."""
     program = bubblewrap.find(path, workspace)
-    return bubblewrap.fault(program, workspace) if program else bubblewrap.MISSING
+    fault = bubblewrap.fault(program, workspace) if program else bubblewrap.MISSING
+    return fault or _uncoverable(workspace)
+
+
+def _uncoverable(workspace: str | None) -> str | None:
+    mount = workspace and _mount_in(os.path.realpath(workspace), _mounts())
+    return f"an overlay cannot cover {mount}, a mount in the workspace" if mount else None
 
 
 class Overlay:
@@ -38,11 +42,15 @@ class Overlay:
         self._permit, self._scratch = permit, scratch
         self._folder = os.path.realpath(folder or ".")
         self._workspace = os.path.realpath(permit.workspace) if permit.workspace else None
+        self._removed: set[str] = set()  # the secrets that the line finds missing
         self._channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
 
     def plan(self, bash: str, arguments: list[str], environment: dict[str, str]) -> None:
         permit, scratch = self._permit, self._scratch
+        if fault := _uncoverable(self._workspace):
+            raise RunError(f"nothing was run: {fault}")
         covered, writable = _layers(self._workspace, permit.layers)
+        self._removed = {path for path in permit.hidden if _removable(path, covered)}
         program = bubblewrap.find(permit.environment.get("PATH", ""), permit.workspace)
         if not program:
             raise RunError(f"nothing was run: {bubblewrap.MISSING}")
@@ -65,6 +73,7 @@ class Overlay:
             landlock.abi(),
             [encode(path) for path in (*_PRIVATE, scratch.path, *writable)],
             [encode(path) for path in permit.hidden],
+            {encode(path): os.stat(os.path.dirname(path)).st_dev for path in self._removed},
             permit.opens,
             encode(self._workspace or "/"),
             bash,
@@ -78,7 +87,7 @@ class Overlay:
         unreadable = self._scratch.create(".rosh-mask")
         os.chmod(unreadable, 0)
         options = []
-        for path in sorted(self._permit.hidden):
+        for path in sorted(self._permit.hidden - self._removed):
             absent = _under(path, _PRIVATE) and not _under(path, shown)
             if absent or os.path.islink(path) or _under(os.path.dirname(path), self._permit.hidden):
                 continue
@@ -95,7 +104,7 @@ class Overlay:
         """Say what was discarded. Raise RunError if bash never started."""
         try:
             error, passed, _, _ = self._channel.recvmsg(
-                4096, _socket.CMSG_SPACE(4), _socket.MSG_DONTWAIT | _socket.MSG_CMSG_CLOEXEC
+                4096, _socket.CMSG_SPACE(8), _socket.MSG_DONTWAIT | _socket.MSG_CMSG_CLOEXEC
             )
         except BlockingIOError:
             if status > 128:
@@ -104,12 +113,21 @@ class Overlay:
             raise RunError("nothing was run: bubblewrap could not set up the overlay") from None
         if not passed:
             raise RunError(f"nothing was run: the sandbox could not be set up: {error.decode()}")
-        view = int.from_bytes(passed[0][2], sys.byteorder)
+        view, tmp = memoryview(passed[0][2]).cast("i")
         try:
-            if self._workspace:
-                _announce(_changes(f"/proc/self/fd/{view}", self._workspace, self._permit.hidden))
+            _announce(self._written(f"/proc/self/fd/{view}", f"/proc/self/fd/{tmp}"))
         finally:
             os.close(view)
+            os.close(tmp)
+
+    def _written(self, view: str, tmp: str) -> Iterator[str]:
+        if self._workspace:
+            masked = self._permit.hidden - self._removed
+            yield from _changes(view, self._workspace, masked, self._removed)
+        if self._workspace != "/tmp":
+            # The folders there are the tools' own, but a file may be meant for the next line.
+            names = sorted(_names(tmp))
+            yield from (f"/tmp/{name}" for name in names if os.path.isfile(f"{tmp}/{name}"))
 
     def close(self) -> None:
         self._channel.close()
@@ -119,37 +137,58 @@ def _under(path: str, folders: Iterable[str]) -> bool:
     return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in folders)
 
 
+def _mounts() -> list[str]:
+    with open("/proc/self/mounts", "rb") as table:
+        spelled = [row.split(b" ")[1] for row in table]
+    # The kernel writes spaces and backslashes in octal, and all other bytes as they are.
+    return [os.fsdecode(path.decode("unicode_escape").encode("latin-1")) for path in spelled]
+
+
+def _mount_in(folder: str, mounts: list[str]) -> str | None:
+    """An overlay sees one file system only."""
+    return next((path for path in mounts if path != folder and _under(path, [folder])), None)
+
+
 def _layers(workspace: str | None, caches: tuple[str, ...]) -> tuple[list[str], list[str]]:
     """The folders to cover, and the folders in them that may be written.
 
     A cache that does not exist yet is made inside, in an overlay on its nearest parent.
     """
-    with open("/proc/self/mounts", "rb") as table:
-        spelled = [row.split()[1] for row in table]
-    octal = re.compile(rb"\\([0-7]{3})")
-    mounts = [os.fsdecode(octal.sub(lambda m: bytes([int(m[1], 8)]), path)) for path in spelled]
-
-    def mount_in(folder: str) -> str | None:  # an overlay sees one file system only
-        return next((path for path in mounts if path != folder and _under(path, [folder])), None)
-
-    if workspace and (mount := mount_in(workspace)):
-        raise RunError(
-            f"nothing was run: an overlay cannot cover {mount}, a mount in the workspace"
-        )
+    mounts = _mounts()
     writable = [workspace] if workspace else []
     covered = set(writable)
     for cache in map(os.path.realpath, caches):
         parent = cache
         while not os.path.exists(parent):
             parent = os.path.dirname(parent)
-        usable = os.path.isdir(parent) and os.access(parent, os.W_OK) and not mount_in(parent)
-        if usable and parent not in _PRIVATE and not (workspace and _under(cache, [workspace])):
+        usable = os.path.isdir(parent) and os.access(parent, os.W_OK)
+        usable = usable and parent not in _PRIVATE and not _mount_in(parent, mounts)
+        if usable and not (workspace and _under(cache, [workspace])):
             covered.add(parent)
             writable.append(cache)
     return sorted(path for path in covered if not _under(path, covered - {path})), writable
 
 
-def _changes(view: str, workspace: str, hidden: frozenset[str]) -> Iterator[str]:
+def _removable(secret: str, covered: list[str]) -> bool:
+    """Whether a secret file can be deleted from its overlay, which is better than a mask.
+
+    Tools do without a missing .env or .npmrc, but stop at one that they cannot read. Deleting
+    copies the folders above it, and a user namespace can copy only those of its one user and group.
+    """
+    found, folder = _lstat(secret), os.path.dirname(secret)
+    if not found or not stat.S_ISREG(found.st_mode) or not _under(folder, covered):
+        return False
+    wanted = stat.S_IRWXU
+    while (found := _lstat(folder)) and found.st_mode & wanted == wanted:
+        if (found.st_uid, found.st_gid) != (os.geteuid(), os.getegid()):
+            break
+        if folder in covered:
+            return True
+        folder = os.path.dirname(folder)
+    return False
+
+
+def _changes(view: str, workspace: str, masked: frozenset[str], removed: set[str]) -> Iterator[str]:
     """The paths that differ between the line's view and the workspace.
 
     A write copies every folder above it into the overlay, which gives those a new ctime. So only
@@ -157,20 +196,25 @@ def _changes(view: str, workspace: str, hidden: frozenset[str]) -> Iterator[str]
     """
     folders = [""]
     for folder in folders:
-        try:
-            names = {*os.listdir(f"{view}/{folder}"), *os.listdir(f"{workspace}/{folder}")}
-        except OSError:
-            continue
+        names = {*_names(f"{view}/{folder}"), *_names(f"{workspace}/{folder}")}
         for path in (folder + name for name in sorted(names)):
-            if f"{workspace}/{path}" in hidden:
+            outside = f"{workspace}/{path}"
+            if outside in masked:
                 continue
-            seen, real = _lstat(f"{view}/{path}"), _lstat(f"{workspace}/{path}")
+            seen, real = _lstat(f"{view}/{path}"), None if outside in removed else _lstat(outside)
             if seen and not seen.st_nlink:
                 continue  # someone outside has replaced it meanwhile
             if _summary(seen) != _summary(real):
                 yield path
             elif seen and real and seen.st_ctime_ns != real.st_ctime_ns:
                 folders += [f"{path}/"] if stat.S_ISDIR(real.st_mode) else []
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
 
 
 def _lstat(path: str) -> os.stat_result | None:
@@ -195,6 +239,8 @@ def _announce(changes: Iterator[str]) -> None:
     if paths:
         named = ", ".join(paths[:_NAMED]) + (" and more" if paths[_NAMED:] else "")
         notice = f"rosh: writes were discarded, and the workspace is unchanged: {named}\n"
-        with contextlib.suppress(OSError):
+        try:
             if os.get_inheritable(2):  # else the caller closed it, and the number was reused
                 os.write(2, os.fsencode(notice))
+        except OSError:
+            return

@@ -39,8 +39,8 @@ def own_child():
 
 
 def own_move():
-    scratch = Path(os.environ["TMPDIR"])
-    (scratch / "folder").mkdir()
+    scratch = Path(os.environ["TMPDIR"], "move")
+    (scratch / "folder").mkdir(parents=True)
     (scratch / "file").write_text("x")
     os.rename(scratch / "file", scratch / "folder/file")
 

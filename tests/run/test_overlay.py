@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from rosh.run import overlay
+from rosh.run import inside, overlay
 from rosh.run.bubblewrap import fault
 from rosh.run.permit import Call, Permit, RunError, State
 from rosh.run.pipes import run
@@ -31,7 +31,7 @@ def test_writes_work_and_then_vanish(make_arena, user, bubblewrap, under):
     before = arena.snapshot()
     line = """set -e; echo 'echo built' >tool; chmod +x tool; ./tool; touch -d 2001-01-01 tool
         echo more >>src/old; cat src/old; rm -r src; echo cached >~/cache/entry; cat ~/cache/entry
-        mkdir -p ~/new/cache/deep; mktemp >/dev/null"""
+        mkdir -p ~/new/cache/deep; mktemp -d >/dev/null"""
     layers = [arena.home / "cache", arena.home / "new/cache"]
     status, out, err = arena.run(line, layers=layers, **OVERLAY)
     assert (status, out, err) == (0, "built\ntext\nmore\ncached\n", NOTICE + "src, tool\n")
@@ -42,7 +42,9 @@ def test_writes_work_and_then_vanish(make_arena, user, bubblewrap, under):
     ("line", "named"),
     [
         ("cat top src/deep/old", ""),
-        ("touch /tmp/a /dev/shm/b ~/cache/c", ""),
+        ("mkdir /tmp/a; touch /tmp/a/a /dev/shm/b ~/cache/c", ""),
+        ("touch /tmp/notes top", "top, /tmp/notes"),
+        ("echo A=1 >src/deep/.env", "src/deep/.env"),
         ("touch src/deep/t; rm src/deep/t; : <>top", ""),
         ("echo edit >src/deep/old", "src/deep/old"),
         ("chmod 700 src/deep", "src/deep"),
@@ -78,6 +80,34 @@ def test_secrets_in_the_layers_are_unreadable(arena):
     line = """chmod 644 .env; ln .env twin; mv .env moved; mv src elsewhere; umount .env
         cat .env twin moved ~/cache/token */keys/key; grep -r CANARY . ~; cat top"""
     assert arena.run(line, hidden=hidden, layers=[arena.home / "cache"], **OVERLAY)[1] == "text\n"
+
+
+def test_a_secret_is_missing_where_it_can_be_removed_and_else_unreadable(arena):
+    names = [".env", arena.home / ".npmrc", "sealed/.env", arena.top / "outside"]
+    hidden = [arena.write(name, "CANARY") for name in names]
+    (arena.work / "sealed").chmod(0o555)
+    before = arena.snapshot()
+    fields = {"hidden": hidden, "layers": [arena.home / "missing"], **OVERLAY}
+    _, out, err = arena.run('cat "$@"', arguments=["bash", *hidden], **fields)
+    causes = [row.rpartition(": ")[2] for row in err.splitlines()]
+    assert (out, causes) == ("", 2 * ["No such file or directory"] + 2 * ["Permission denied"])
+    assert arena.snapshot() == before
+    (arena.work / "sealed").chmod(0o755)
+
+
+def test_a_secret_that_no_overlay_covers_is_never_deleted(tmp_path):
+    secret = tmp_path / ".env"
+    secret.write_text("precious")
+    with pytest.raises(OSError, match="no overlay covers"):
+        inside._remove(bytes(secret), tmp_path.stat().st_dev)
+    assert secret.read_text() == "precious"
+
+
+def test_thousands_of_secrets_do_not_stop_a_line(arena):
+    hidden = [arena.work / f"{number}.key" for number in range(1500)]
+    for path in hidden:
+        path.write_text("CANARY")
+    assert arena.run("ls", hidden=hidden, **OVERLAY) == (0, "src\ntop\n", "")
 
 
 def test_a_secret_that_is_replaced_meanwhile_stays_unreadable(arena):
@@ -210,3 +240,4 @@ def test_a_workspace_with_a_mount_in_it_is_refused_by_name(make_arena, bubblewra
     permit = Permit("true", make_arena().env, True, opens=frozenset({"overlay"}), workspace="/")
     with pytest.raises(RunError, match="a mount in the workspace"):
         run(permit, Call())
+    assert "a mount in the workspace" in overlay.obstacle("/usr/bin", "/dev")

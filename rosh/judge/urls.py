@@ -3,8 +3,8 @@
 import ipaddress
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from rosh.hints import TYPE_CHECKING
 from rosh.judge.account import cite, quoted
 from rosh.judge.expansion import Argument
 from rosh.policy.entry import Entry
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from rosh.judge.roles import Use
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
-# Only the spelling that every reader agrees on: no user, escapes, wildcards or closing dot.
+# Only the spelling that every reader agrees on: no user, escapes, wildcards or closing dot. A
+# name that starts with a dash would turn curl's pin into an order to forget one.
 _URL = re.compile(
-    r"(?:(https?)://)?(\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*)(?::(\d{1,5}))?(?:[/?#].*)?",
+    r"(?:(https?)://)?(\[[0-9a-f:.]+\]|\w[\w-]*(?:\.[\w-]+)*)(?::([1-9]\d{0,4}))?(?:[/?#].*)?",
     re.ASCII | re.IGNORECASE,
 )
 
@@ -32,6 +33,8 @@ def check(use: "Use", entry: Entry, urls: list[Argument]) -> None:
             return
     added = [*entry.first]
     for word in urls:
+        if word.start == use.words[0].start:
+            continue  # the entry's default, which is there so that `first` is never left out
         found = _URL.fullmatch(word.text)
         name = found[2].lower().strip("[]") if found else ""
         address = parse_address(name)
@@ -47,7 +50,7 @@ def check(use: "Use", entry: Entry, urls: list[Argument]) -> None:
             host = account.hosts.setdefault((name, port), (name, port, at.start, at.end))
             # The address is looked up when the line runs, and arrives in this variable.
             number = list(account.hosts.values()).index(host)
-            added.append(entry.pin.replace("{}", f'"$ROSH_HOST_{number}"'))
+            added.append(entry.pin.replace("{}", f'"${{ROSH_HOST_{number}:?}}"'))
     if not entry.pin or not use.add(use.words[0], {" ".join(added)}):
         message = f"rosh cannot tie `{entry.name}` to the addresses that it has checked"
         account.refuse(message, use.words[0], "run it outside eval, backquotes and other shells")
@@ -58,7 +61,10 @@ def parse_address(text: str) -> Address | None:
         address = ipaddress.ip_address(text)
     except ValueError:
         return None
-    return getattr(address, "ipv4_mapped", None) or address
+    address = getattr(address, "ipv4_mapped", None) or address
+    if address.is_unspecified:  # Linux connects it to the loopback
+        return ipaddress.ip_address("127.0.0.1" if address.version == 4 else "::1")
+    return address
 
 
 def refusing(rules: Sequence[Rule], name: str | None, address: Address | None) -> Rule | None:
@@ -72,7 +78,8 @@ def refusing(rules: Sequence[Rule], name: str | None, address: Address | None) -
         else:
             if address and address in network:
                 by_address = either = rule
-    return next((rule for rule in (by_address, either) if rule and rule.verdict != "allow"), None)
+    refusals = [rule for rule in (by_address, either) if rule and rule.verdict != "allow"]
+    return max(refusals, key=lambda rule: rule.verdict == "deny", default=None)
 
 
 def objection(subject: str, rule: Rule) -> str:

@@ -4,6 +4,7 @@ Imported only when the cache misses, or something is wrong.
 """
 
 import difflib
+import ipaddress
 import json
 import os
 import re
@@ -46,7 +47,7 @@ def checked_toml(path: str, source: bytes, schema_name: str) -> Table:
         raise error_at(path, _toml_line(text, ["format"]), problem)
     fault = schema_fault(table, schema_name)
     if schema_name == "policy":
-        fault = _misplaced(table, fault[0] if fault else ()) or fault
+        fault = _misplaced(table, fault[0] if fault else ()) or fault or _inert(table)
     if fault:
         raise error_at(path, _toml_line(text, fault[0]), fault[1])
     return table
@@ -60,6 +61,21 @@ def _misplaced(table: Table, at_fault: Keys) -> tuple[Keys, str] | None:
             found += [(name, k) for k in ("wrappers", "outside_workspace") if k in table[name]]
     for inside, key in found:
         return (inside, key), f"`{key}` is inside [{inside}]; move it above the first [table]"
+    return None
+
+
+def _inert(table: Table) -> tuple[Keys, str] | None:
+    """A host that nothing could match, or a folder that could never be covered."""
+    for host in table.get("hosts", ()):
+        try:
+            ipaddress.ip_network(host, strict=False)
+        except ValueError:
+            if not re.fullmatch(r"[\w*?-]+(\.[\w*?-]+)*", host, re.ASCII):
+                forms = "a host's ASCII name without scheme or port, an address or a range"
+                return ("hosts", host), f"`{host}` is not {forms}"
+    for folder in table.get("overlay", ()):
+        if not re.fullmatch(r"(~|\$HOME)?/.*|~|\$\w+", folder):
+            return ("overlay",), f"`{folder}` must start with / or ~/, or be a whole `$NAME`"
     return None
 
 

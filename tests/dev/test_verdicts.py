@@ -1,0 +1,109 @@
+"""`dev` beside `readonly`: what it adds always has an overlay or is curl, and it loses nothing."""
+
+import itertools
+
+import pytest
+
+from rosh.policy.model import PolicyError
+
+
+@pytest.fixture
+def shells(place, monkeypatch):
+    monkeypatch.setattr("rosh.run.overlay.obstacle", lambda *_: None)
+    monkeypatch.setattr("rosh.run.sandbox.obstacle", lambda: None)
+    return place.shell("readonly"), place.shell("dev")
+
+
+def entries(commands):
+    for entry in {entry.name: entry for entry in commands.values()}.values():
+        yield entry
+        yield from entries(entry.subcommands)
+
+
+def opened(shell, line):
+    """What an allowed line opens, or None if it is refused."""
+    needs = shell.check(line).needs
+    return needs and set(needs.opens)
+
+
+def test_what_readonly_allows_needs_no_more_under_dev(shells):
+    readonly, dev = shells
+    lines = [line for entry in entries(readonly.policy.commands) for line in entry.allows]
+    assert len(lines) > 500
+    differing = [line for line in lines if opened(dev, line) != opened(readonly, line)]
+    assert differing == ["curl --version"]
+
+
+def test_what_only_dev_allows_runs_in_an_overlay(shells):
+    readonly, dev = shells
+    lines = [line for entry in entries(readonly.policy.commands) for line in entry.refuses]
+    for entry in entries(dev.policy.commands):
+        lines += [entry.name, f"{entry.name} x", f"echo x | {entry.name} -"]
+    for shell, count in itertools.product(["bash", "sh"], [1, 2, 3]):
+        for options in itertools.permutations(["-c", "+n", "-i", "-s", "--version"], count):
+            lines.append(f"{shell} {' '.join(options)} 'rm x'")
+    added = {line: opened(dev, line) for line in lines if opened(readonly, line) is None}
+    assert len(added) > 500
+    harmless = [None, {"overlay"}]
+    odd = [line for line, opens in added.items() if opens not in harmless and "curl" not in line]
+    assert odd == []
+
+
+def test_a_syntax_check_that_an_interactive_shell_may_ignore_is_never_proved(shells):
+    assert shells[1].check("bash -n script.sh").basis == "proved"
+    assert shells[1].check("bash -i -c -n 'rm x'").basis != "proved"
+
+
+def test_dev_runs_every_command_whose_refusal_says_so(shells):
+    readonly, dev = shells
+    names = [e.name for e in entries(readonly.policy.commands) if "--policy dev` runs" in e.hint]
+    lines = [
+        f"{name.replace(' ', ' -m ') if name.startswith('py') else name} make" for name in names
+    ]
+    assert len(lines) > 40
+    assert [line for line in lines if opened(dev, line) != {"overlay"}] == []
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "sed -i s/a/b/ f",
+        "rm f",
+        "echo x > f",
+        "cat > f <<END\nx\nEND",
+        "echo x | tee f",
+        "mv f g",
+        "git commit -am x",
+        "perl -0777 -pi -e s/a/b/ f",
+        "find . -delete",
+    ],
+)
+@pytest.mark.parametrize(
+    "form", ["{}", "pytest; {}", "source .venv/bin/activate && {}", "A=1 make; {}"]
+)
+def test_a_plain_edit_stays_refused_beside_a_build(shells, form, edit):
+    assert opened(shells[1], form.format("ls")) is not None
+    assert opened(shells[1], form.format(edit)) is None
+
+
+def test_a_policy_of_ones_own_can_give_another_program_an_overlay(shells, place):
+    entry = 'summary = "runs recipes"\nrefuse = "runs code"\nopens = ["overlay"]\n'
+    own = place.write("own.toml", f'extends = "dev"\n[commands.a-runner]\n{entry}')
+    assert opened(shells[1], "a-runner test") is None
+    assert opened(place.shell(str(own)), "a-runner test") == {"overlay"}
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ('[hosts]\n"https://example.test" = "deny"', "without scheme or port"),
+        ('[hosts]\n"example.test:8080" = "deny"', "without scheme or port"),
+        ('[hosts]\n"10.0.0.0/33" = "deny"', "10.0.0.0/33"),
+        ('[hosts]\n"bücher.test" = "deny"', "ASCII"),
+        ('overlay = ["build"]', "must start with /"),
+        ('overlay = ["$CACHE/tool"]', "must start with /"),
+    ],
+)
+def test_a_host_or_a_folder_that_could_never_match_is_an_error(place, text, named):
+    with pytest.raises(PolicyError, match=rf"own.toml:\d: .*{named}"):
+        place.shell(str(place.write("own.toml", f'extends = "dev"\n{text}\n')))

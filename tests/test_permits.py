@@ -3,7 +3,7 @@
 import pytest
 
 from rosh import permits
-from rosh.run.permit import State
+from rosh.run.permit import Result, State
 
 
 @pytest.fixture
@@ -97,3 +97,11 @@ def test_a_reported_state_keeps_only_what_a_line_could_have_set(place):
         {"LC_ALL"},
         {},
     )
+
+
+def test_an_overlay_covers_the_caches_that_variables_name(place, monkeypatch):
+    monkeypatch.setattr("rosh.run.overlay.obstacle", lambda *_: None)
+    shell, made = place.shell("dev", GOPATH="/one:/two", GOCACHE="off"), []
+    shell.carry("go test", lambda permit, _: made.append(permit) or Result(0))
+    assert {"/one", "/two", f"{place.home}/.cargo"} <= set(made[0].layers)
+    assert "off" not in made[0].layers

@@ -125,9 +125,11 @@ class Overlay:
             masked = self._permit.hidden - self._removed
             yield from _changes(view, self._workspace, masked, self._removed)
         if self._workspace != "/tmp":
-            # The folders there are the tools' own, but a file may be meant for the next line.
-            names = sorted(_names(tmp))
-            yield from (f"/tmp/{name}" for name in names if os.path.isfile(f"{tmp}/{name}"))
+            # Folders and empty locks there are the tools' own. A file may be meant for later.
+            for name in sorted(_names(tmp)):
+                found = _lstat(f"{tmp}/{name}")
+                if found and stat.S_ISREG(found.st_mode) and found.st_size:
+                    yield f"/tmp/{name}"
 
     def close(self) -> None:
         self._channel.close()

@@ -1,6 +1,8 @@
 """`dev` beside `readonly`: what it adds always has an overlay or is curl, and it loses nothing."""
 
 import itertools
+import re
+from pathlib import Path
 
 import pytest
 
@@ -107,3 +109,13 @@ def test_a_policy_of_ones_own_can_give_another_program_an_overlay(shells, place)
 def test_a_host_or_a_folder_that_could_never_match_is_an_error(place, text, named):
     with pytest.raises(PolicyError, match=rf"own.toml:\d: .*{named}"):
         place.shell(str(place.write("own.toml", f'extends = "dev"\n{text}\n')))
+
+
+def test_the_manuals_examples_do_what_it_says(shells, place):
+    manual = (Path(__file__).parents[2] / "docs/dev.md").read_text()
+    tools, hosts, redirects = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    shell = place.shell(str(place.write("tools.toml", tools)))
+    assert opened(shell, "stack test") == opened(shell, "./run.sh") == {"overlay"}
+    shell = place.shell(str(place.write("hosts.toml", hosts + redirects)))
+    lines = ["curl -L docs.python.org", "curl example.test", "curl 10.1.2.3"]
+    assert [shell.check(line).verdict for line in lines] == ["allow", "ask", "deny"]

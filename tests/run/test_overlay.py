@@ -43,7 +43,7 @@ def test_writes_work_and_then_vanish(make_arena, user, bubblewrap, under):
     [
         ("cat top src/deep/old", ""),
         ("mkdir /tmp/a; touch /tmp/a/a /dev/shm/b ~/cache/c", ""),
-        ("touch /tmp/notes top", "top, /tmp/notes"),
+        ("echo x >/tmp/notes; touch top /tmp/lock", "top, /tmp/notes"),
         ("echo A=1 >src/deep/.env", "src/deep/.env"),
         ("touch src/deep/t; rm src/deep/t; : <>top", ""),
         ("echo edit >src/deep/old", "src/deep/old"),

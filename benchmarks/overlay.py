@@ -2,69 +2,53 @@
 
     python benchmarks/overlay.py [--runs N]
 
-Each run is a new process, so imports count. The line writes one file, which rosh must find in order
-to report it. Exits 1 if a median is over the target.
+Three whole `rosh --policy dev -c` processes are timed, none of which starts a program:
+
+    proved     a line that the judge proves
+    confined   one that may read any file, so the workspace is first searched for secrets
+    overlay    the same search, and an overlay with a write in it, which rosh finds and reports
+
+The overlay's cost is the third less the second. The search grows with the tree, and is shown too.
+Exits 1 if the overlay misses its target.
 """
 
 import argparse
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from common import BIN, medians, meets, plant
 
 from rosh.run import overlay
 
 TARGET_MS = 50
-RUNNER = """
-import os, sys
-import rosh.messages
-from rosh.run import pipes
-from rosh.run.permit import Call, Permit
-here, path, opens = os.getcwd(), os.environ["PATH"], frozenset(sys.argv[2:])
-if opens:
-    from rosh.run import overlay
-    assert not overlay.obstacle(path)
-permit = Permit(sys.argv[1], {"PATH": path}, True, frozenset({here + "/.env"}), opens, here)
-os._exit(pipes.run(permit, Call()).status)
-"""
-PLAIN, COVERED = ['echo x >"$TMPDIR/new"'], ["echo x >0/0/new", "overlay"]
+LINES = {"proved": ":", "confined": "true || cat $file", "overlay": "source bin/activate"}
 
 
-def plant(top: Path, files: int) -> None:
-    for number in range(files):
-        folder = top / str(number // 5000) / str(number // 100)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{number}.txt").touch()
-    (top / ".env").touch()
-
-
-def milliseconds(tree: str, arguments: list[str]) -> float:
-    started = time.perf_counter()
-    command = [sys.executable, "-I", "-c", RUNNER, *arguments]
-    subprocess.run(command, cwd=tree, check=True, capture_output=True)
-    return (time.perf_counter() - started) * 1000
+def measure(top: Path, files: int, runs: int) -> dict[str, float]:
+    home, tree = top / "home", top / "home/tree"
+    plant(tree, files)
+    (tree / "bin").mkdir()
+    (tree / "bin/activate").write_text("echo x >0/0/new\n")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    rosh = [BIN / "rosh", "--policy", "dev", "-c"]
+    return medians({name: [*rosh, line] for name, line in LINES.items()}, tree, environment, runs)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--runs", type=int, default=40)
-    runs = parser.parse_args().runs
+    runs, met = parser.parse_args().runs, []
     if obstacle := overlay.obstacle(os.environ["PATH"]):
         sys.exit(f"there is no overlay to measure: {obstacle}")
-    print(f"{'files':>7}  {'confined':>8}  {'overlay':>8}  {'added':>8}  (median ms)")
-    worst = 0.0
     for files in (100, 100_000):
-        with tempfile.TemporaryDirectory() as tree:
-            plant(Path(tree), files)
-            pairs = [(milliseconds(tree, PLAIN), milliseconds(tree, COVERED)) for _ in range(runs)]
-        plain, covered = map(statistics.median, zip(*pairs, strict=True))
-        print(f"{files:>7}  {plain:>8.1f}  {covered:>8.1f}  {covered - plain:>8.1f}")
-        worst = max(worst, covered - plain)
-    print(f"target: under {TARGET_MS} ms added")
-    return int(worst >= TARGET_MS)
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as top:
+            ms = measure(Path(top), files, runs)
+        print(f"{files:,} files, median ms:", ", ".join(f"{k} {v:.1f}" for k, v in ms.items()))
+        print(f"     ms added by the search for secrets: {ms['confined'] - ms['proved']:.2f}")
+        met.append(meets("ms added by the overlay", ms["overlay"] - ms["confined"], most=TARGET_MS))
+    return int(not all(met))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ class Bench:
             self.env["PATH"] += f":{Path.home()}/.cargo/bin"
         # rosh keeps a cache and a log of its own, and tools share ~/.cache with it.
         self.env["XDG_STATE_HOME"] = str(top / "state")
+        self.env["TMPDIR"] = str(top)  # takes what the plain runs leave
         self.write({self.home / ".npmrc": "//npm.test/:_authToken=CANARY\n"})
         self.write({".env": "TOKEN=CANARY\n", self.home / ".ssh/id_ed25519": "CANARY\n"})
 

@@ -22,6 +22,7 @@ loglevel: 0
 [default]
 allowed: ['ls', 'head', 'git', 'grep']
 forbidden: []
+warning_counter: -1
 home_path: '{tree}'
 overssh: ['ls', 'head', 'git', 'grep']
 """

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 from rosh import arguments
 from rosh.ctl import build_parser
+from rosh.run import overlay, sandbox
 from tests.conftest import BIN
 
 ROOT = Path(__file__).parent.parent
@@ -38,6 +40,7 @@ def reader(place):
     """Types a line into bash, in the small project that the examples assume."""
     place.write("src/app.py", "def greet(name):\n    return name\n")
     place.write("notes.txt", "b\na\n")
+    place.write("Makefile", "sorted.txt: notes.txt\n\tsort $< >$@\n")
     place.git("init", "-q")
     place.git("add", ".")
     place.git("commit", "-qm", "Start")
@@ -46,7 +49,11 @@ def reader(place):
 
 
 @pytest.mark.parametrize("block", blocks("console"))
-def test_a_session_prints_what_the_page_shows(reader, block):
+def test_a_session_prints_what_the_page_shows(reader, block, place, need):
+    if "--policy dev" in block:
+        need(not sandbox.obstacle() and not overlay.obstacle(place.env["PATH"]), "an overlay")
+        need(shutil.which("make"), "make")
+    need("jq" not in block or shutil.which("jq"), "jq")
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE)
     assert steps
     assert [(line, reader(line).stdout) for line, _ in steps] == steps

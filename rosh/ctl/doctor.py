@@ -35,6 +35,7 @@ _KERNEL_FIXES = {
 _OVERLAY_FIXES = {
     "is blocked": "let bwrap use user namespaces: an AppArmor profile with `userns,` on Ubuntu, "
     "`sysctl user.max_user_namespaces` above 0, or a container that allows them",
+    "a mount in the workspace": "start rosh in a copy of the project that has no mount inside it",
     "": "install bubblewrap 0.11 or later, from your distribution or from conda-forge",
 }
 

@@ -147,7 +147,6 @@ def test_more_cannot_start_a_shell_or_an_editor(long_file, confined, start, plac
 
 def test_top_runs_and_cannot_save_its_settings(confined, prompt, place, need):
     need(shutil.which("top"), "top")
-    place.write(place.config / "policy.toml", '[rules]\n"top *" = "allow"\n')
     prompt.enter("top")
     prompt.wait_for("load average")
     prompt.send("W")

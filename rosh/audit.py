@@ -7,9 +7,9 @@ import sys
 import time
 import zlib
 from _json import encode_basestring_ascii  # json itself takes 3 ms to import
-from collections.abc import Mapping
 
 from rosh import places
+from rosh.hints import Mapping
 from rosh.judge.verdict import Step, Verdict
 from rosh.masking import mask
 from rosh.messages import escape

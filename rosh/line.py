@@ -1,10 +1,9 @@
 """The path of a line: text, tree, verdict, review, permit, bash."""
 
 import sys
-from collections.abc import Callable, Mapping
 
 from rosh import audit, permits
-from rosh.hints import NamedTuple
+from rosh.hints import Callable, Mapping, NamedTuple
 from rosh.judge import Context, judge
 from rosh.judge.disk import Disk
 from rosh.judge.environment import cleaned, find_workspace

@@ -4,9 +4,7 @@ This runs on every line, and compiling one regular expression can cost more than
 log entry. So each search stands behind a test for a plain substring.
 """
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-
+from rosh.hints import Iterator, Mapping, Sequence, re
 from rosh.policy.patterns import matches_any
 
 MASK = "***"

@@ -1,8 +1,8 @@
 """The only makers of a permit: an allowing verdict, and a person's approval."""
 
 import os
-from collections.abc import Mapping
 
+from rosh.hints import Mapping
 from rosh.judge import Context
 from rosh.judge.disk import Disk, inside
 from rosh.judge.secrets import Secrets

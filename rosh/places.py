@@ -6,7 +6,8 @@ worked out here, and a test holds the two in agreement.
 
 import os
 import sys
-from collections.abc import Mapping
+
+from rosh.hints import Mapping
 
 _NAME = "rosh"
 _HOMELESS = "/nonexistent"  # by convention, the home of an account that has none

@@ -2,9 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
 
-from rosh.hints import NoReturn
+from rosh.hints import Callable, NoReturn
 from rosh.messages import REFUSED, USAGE, escape
 from rosh.policy.model import PolicyError
 from rosh.run.permit import RunError

@@ -35,3 +35,28 @@ def test_a_record_keeps_its_methods_and_cannot_be_changed():
     assert pickle.loads(pickle.dumps(record)) == record
     with pytest.raises(AttributeError):
         record.size = 5
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [(["a"], {}), (["a", 1], {}), (["a"], {"size": 1}), ([], {"size": 1, "name": "a"})],
+)
+def test_a_record_is_filled_and_shown_as_typings_is(values, named):
+    light, real = Light(*values, **named), Real(*values, **named)
+    assert (light, light._asdict(), Light._make(light)) == (real, real._asdict(), real)
+    assert repr(light) == repr(real).replace("Real", "Light")
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [([], {}), ([], {"size": 1}), (["a", 1, 2], {}), (["a"], {"name": "b"}), (["a"], {"x": 1})],
+)
+def test_a_missing_spare_or_repeated_field_is_an_error(values, named):
+    for record in (Light, Real):
+        with pytest.raises(TypeError):
+            record(*values, **named)
+
+
+def test_replacing_an_unknown_field_is_an_error():
+    with pytest.raises(TypeError):
+        Light("a")._replace(weight=1)

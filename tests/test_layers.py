@@ -66,5 +66,6 @@ def test_a_plain_line_loads_nothing_heavy(place):
     loaded = {row.split("|")[-1].strip().split(".")[0] for row in report.splitlines()}
     heavy = {"json", "tomllib", "dataclasses", "subprocess", "argparse", "platformdirs", "pexpect"}
     heavy |= {"prompt_toolkit", "bashlex", "fastjsonschema", "openai", "typesafe_sdk", "typing"}
+    heavy |= {"re", "collections"}
     assert "rosh" in loaded
     assert loaded & heavy == set()

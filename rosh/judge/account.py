@@ -1,8 +1,6 @@
 """The judge's notes on one line: what it found, and what it has spent on finding it."""
 
-from collections.abc import Callable, Collection, Mapping
-
-from rosh.hints import NamedTuple, Protocol
+from rosh.hints import Callable, Collection, Mapping, NamedTuple, Protocol
 from rosh.judge.disk import Disk
 from rosh.judge.scope import Outcome, Scope
 from rosh.judge.secrets import Secrets

@@ -1,9 +1,9 @@
 """What bash's builtins do to the shell. An entry's `effect` chooses among these models."""
 
 import os
-import re
 from itertools import pairwise
 
+from rosh.hints import re
 from rosh.judge import inner, paths, variables
 from rosh.judge.account import Account, Spanned
 from rosh.judge.expansion import Argument

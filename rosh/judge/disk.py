@@ -2,9 +2,8 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator
 
-from rosh.hints import Any, TypeVar
+from rosh.hints import Any, Callable, Iterator, TypeVar
 from rosh.judge.scope import UNKNOWN
 
 _T = TypeVar("_T")

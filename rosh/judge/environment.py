@@ -1,9 +1,8 @@
 """The workspace, and the environment in which a line is judged and run."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping
 
+from rosh.hints import Iterable, Mapping, re
 from rosh.judge.disk import Disk, inside
 from rosh.policy.model import Policy
 from rosh.policy.patterns import matches

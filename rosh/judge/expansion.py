@@ -1,9 +1,8 @@
 """Words into arguments, as far as that can be known before the line runs."""
 
 import os
-import re
 
-from rosh.hints import NamedTuple, assert_never
+from rosh.hints import NamedTuple, assert_never, re
 from rosh.judge import variables
 from rosh.judge.account import Account, Spanned
 from rosh.judge.scope import COUNTERS, DEFAULT_IFS, NUMBER, OPAQUE, UNKNOWN, Scope, is_number

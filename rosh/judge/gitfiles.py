@@ -1,8 +1,9 @@
 """Readers for git's configuration and index. The files may be damaged or hostile."""
 
 import os
-import re
 import stat
+
+from rosh.hints import re
 
 CONFIG_LIMIT = 1 << 20
 INDEX_LIMIT = 1 << 28

@@ -1,9 +1,9 @@
 """File name expansion, done when the line is judged so that the judge sees what bash will."""
 
 import os
-import re
 from fnmatch import fnmatchcase
 
+from rosh.hints import re
 from rosh.judge.account import Account
 from rosh.judge.scope import UNKNOWN
 

@@ -4,9 +4,8 @@ No process is started to find out, since asking git is the very thing that may b
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
 
-from rosh.hints import NamedTuple
+from rosh.hints import Iterable, Iterator, Mapping, NamedTuple
 from rosh.judge.gitfiles import CONFIG_LIMIT, Index, Unreadable, index, read, settings
 from rosh.policy.patterns import matches
 

@@ -1,8 +1,6 @@
 """The options and operands of one command, each judged by the role that the catalogue gives it."""
 
-import re
-from collections.abc import Callable
-
+from rosh.hints import Callable, re
 from rosh.judge import inner, paths, redirects, variables
 from rosh.judge.account import Account, cite, quoted
 from rosh.judge.expansion import Argument

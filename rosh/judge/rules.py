@@ -1,7 +1,6 @@
 """People's pattern rules, applied to one command."""
 
-from collections.abc import Sequence
-
+from rosh.hints import Sequence
 from rosh.judge.scope import UNKNOWN
 from rosh.policy.model import Rule
 from rosh.policy.patterns import matches_command

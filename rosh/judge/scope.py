@@ -1,8 +1,6 @@
 """What the judge knows about the shell at one point of a line, whichever way it got there."""
 
-from collections.abc import Mapping
-
-from rosh.hints import NamedTuple, TypeAlias
+from rosh.hints import Mapping, NamedTuple, TypeAlias
 from rosh.syntax.nodes import Function
 
 # No argument can hold a NUL, so it stands for any stretch of text that is computed at run time.

@@ -1,9 +1,8 @@
 """Programs that read whole trees, and how they are made to skip the secrets in them."""
 
 import os
-import re
 
-from rosh.hints import TYPE_CHECKING
+from rosh.hints import TYPE_CHECKING, re
 from rosh.judge import paths
 from rosh.judge.expansion import Argument
 from rosh.judge.options import Reading

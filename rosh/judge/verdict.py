@@ -1,8 +1,6 @@
 """What the judge says about a line."""
 
-from collections.abc import Iterable, Mapping
-
-from rosh.hints import NamedTuple
+from rosh.hints import Iterable, Mapping, NamedTuple
 from rosh.policy.entry import Entry, Slot
 
 

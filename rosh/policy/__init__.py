@@ -1,7 +1,6 @@
 """Policy files in, a Policy out. docs/policies.md describes the files."""
 
-from collections.abc import Mapping, Sequence
-
+from rosh.hints import Mapping, Sequence
 from rosh.policy.catalogue import Catalogue
 from rosh.policy.files import Table, read_toml
 from rosh.policy.layers import Layer, Stack, default_file

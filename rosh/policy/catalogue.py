@@ -1,9 +1,8 @@
 """The catalogue: entries, read and built only when a line uses them (docs/catalogue.md)."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from rosh.hints import Any
+from rosh.hints import Any, Callable, Iterable, Iterator, Mapping, Sequence
 from rosh.policy.entry import Entry, Slot
 from rosh.policy.files import Table, present
 from rosh.policy.model import PolicyError

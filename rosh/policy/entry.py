@@ -1,8 +1,6 @@
 """What a policy knows about one command. docs/catalogue.md describes the file behind it."""
 
-from collections.abc import Mapping
-
-from rosh.hints import NamedTuple
+from rosh.hints import Mapping, NamedTuple
 
 
 # A wholly quoted annotation would make NamedTuple start the compiler, which slows every line.

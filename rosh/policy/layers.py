@@ -1,9 +1,9 @@
 """Which files make up a policy, and in what order: base, system, user, project."""
 
 import os
-from collections.abc import Mapping
 
 from rosh import places, resources
+from rosh.hints import Mapping
 from rosh.policy.catalogue import Source
 from rosh.policy.files import Cache, Table, present, read_toml
 from rosh.policy.model import PolicyError

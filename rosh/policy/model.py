@@ -1,8 +1,6 @@
 """A policy, with all its layers merged."""
 
-from collections.abc import Mapping
-
-from rosh.hints import NamedTuple
+from rosh.hints import Mapping, NamedTuple
 from rosh.policy.entry import Entry
 
 

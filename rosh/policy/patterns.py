@@ -1,6 +1,6 @@
 """Wildcard patterns: `*` matches any run of characters, and `?` any one."""
 
-from collections.abc import Iterable
+from rosh.hints import Iterable
 
 
 def matches(pattern: str, text: str) -> bool:

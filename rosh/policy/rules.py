@@ -1,8 +1,8 @@
 """Which rule decides a command or a path. The last match wins."""
 
 import os
-from collections.abc import Iterator, Sequence
 
+from rosh.hints import Iterator, Sequence
 from rosh.policy.model import Rule
 from rosh.policy.patterns import matches, matches_command
 

@@ -1,11 +1,10 @@
 """Puts an `ask` to a person. With nobody to ask, this file is all that is imported."""
 
 import os
-from collections.abc import Mapping
 
 from rosh import places
 from rosh.audit import state_folder
-from rosh.hints import NamedTuple
+from rosh.hints import Mapping, NamedTuple
 from rosh.judge.verdict import Verdict
 from rosh.policy.model import Policy
 from rosh.run.permit import Call

@@ -11,9 +11,8 @@ keeper sends one report: bash's status, whether children remain, and any error's
 import fcntl
 import os
 import time
-from collections.abc import Callable
 
-from rosh.hints import TYPE_CHECKING, NoReturn
+from rosh.hints import TYPE_CHECKING, Callable, NoReturn
 from rosh.run import kernel
 from rosh.run.launch import Launch, shell_status
 from rosh.run.permit import RunError

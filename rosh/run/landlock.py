@@ -111,11 +111,12 @@ def _grant_reading(rules: _Rules, hidden: frozenset[str]) -> None:
         if among_devices or _within(parent, hidden):
             continue
         try:
-            names = os.listdir(parent)
+            with os.scandir(parent) as entries:
+                paths = [entry.path for entry in entries if not entry.is_symlink()]
         except OSError:
             continue
-        for name in names:
-            rules.grant_path(f"{parent.rstrip('/')}/{name}", _READ_FILE, never)
+        for path in paths:
+            rules.grant_path(path, _READ_FILE, never)
     for path, rights in _DEVICES.items():
         rules.grant_path(path, rights, never)
 

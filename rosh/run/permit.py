@@ -1,8 +1,6 @@
 """What the runner accepts and what it gives back."""
 
-from collections.abc import Mapping
-
-from rosh.hints import NamedTuple
+from rosh.hints import Mapping, NamedTuple
 
 
 class Permit(NamedTuple):

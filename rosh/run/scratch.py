@@ -4,8 +4,8 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Iterator
 
+from rosh.hints import Iterator
 from rosh.run.permit import RunError
 
 _PLACES = ("/tmp", "/var/tmp", "/dev/shm")

@@ -1,7 +1,6 @@
 """`[[ ]]`, whose patterns and regular expressions are lexed unlike other words."""
 
-import re
-
+from rosh.hints import re
 from rosh.syntax.nodes import Conditional, Parameter, Part, Text, Word
 from rosh.syntax.simple import SimpleCommands
 from rosh.syntax.source import PROCESS, QUOTING
@@ -84,7 +83,7 @@ class Conditionals(SimpleCommands):
     def _group(self, parts: list[Part]) -> None:
         """Between parentheses, blanks and operators are text. Bash finds the end by counting."""
         start, depth = self.at, 0
-        while character := self.run(re.compile(r"""[^()'"\\$`]*"""), parts, False):
+        while character := self.run(QUOTING.union("()"), parts, False):
             at = self.at
             if self.text.startswith(("$(", "$["), at) or (
                 depth and self.text.startswith(PROCESS, at - 1)

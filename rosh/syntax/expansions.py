@@ -1,7 +1,6 @@
 """What follows a `$`: parameters, and arithmetic with its kin, subscripts."""
 
-import re
-
+from rosh.hints import re
 from rosh.syntax.nodes import Arithmetic, Parameter, ParseError, Part, Text, Word
 from rosh.syntax.source import PROCESS, QUOTING, deferred
 from rosh.syntax.words import ENCLOSED, IN_BRACES, Words
@@ -11,8 +10,8 @@ _HEAD = r"(?a)(#|!(?=[\w#])|)([A-Za-z_]\w*|\d+|[@*#?$!-])"
 _OPERATOR = r":?[-=+?]|:|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|(?:@[A-Za-z]?|\*|)(?=\})"
 _VALUES = ("-", ":-", "=", ":=", "+", ":+")
 _POSIX = ("", *_VALUES, "?", ":?", "#", "##", "%", "%%")
-_OPERAND = r"""[^}/<>'"\\$`]*"""
-_EXPRESSION = r"""[^][(){}:;'"\\$`]*"""
+_OPERAND = QUOTING.union("}/<>")
+_EXPRESSION = QUOTING.union("][(){}:;")
 
 
 class Expansions(Words):
@@ -127,7 +126,7 @@ class Expansions(Words):
         """Patterns are read as unquoted words even in double quotes; default values are not."""
         text, start = self.text, self.at
         parts: list[Part] = []
-        while character := self.run(re.compile(_OPERAND), parts, quoted):
+        while character := self.run(_OPERAND, parts, quoted):
             at = self.at
             if character in stops and not (slash_first and character == "/" and at == start):
                 break
@@ -209,7 +208,7 @@ class Expansions(Words):
         opener, closer = "[]" if stops == "]" else "()"
         depth, may_substitute = 0, stops[0] not in ");"
         parts: list[Part] = []
-        while character := self.run(re.compile(_EXPRESSION), parts, True):
+        while character := self.run(_EXPRESSION, parts, True):
             at = self.at
             if character in stops and not depth:
                 break

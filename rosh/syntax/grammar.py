@@ -1,7 +1,6 @@
 """Lines, lists, pipelines and functions, and the commands inside substitutions."""
 
-import re
-
+from rosh.hints import re
 from rosh.syntax.compound import TERMINATORS, Compounds
 from rosh.syntax.nodes import (
     Chain,

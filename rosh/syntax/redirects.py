@@ -1,8 +1,6 @@
 """Redirects, and the here-documents that start at the next newline."""
 
-import re
-
-from rosh.hints import Any
+from rosh.hints import Any, re
 from rosh.syntax.expansions import Expansions
 from rosh.syntax.nodes import ParseError, Part, Redirect, Text, Word
 from rosh.syntax.source import deferred

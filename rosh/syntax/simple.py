@@ -1,17 +1,16 @@
 """Simple commands and their assignments."""
 
-import re
-
+from rosh.hints import re
 from rosh.syntax.nodes import Assignment, Redirect, Simple, Text, Word
 from rosh.syntax.redirects import OPERATORS, Redirects
-from rosh.syntax.source import COMPLEX
+from rosh.syntax.source import COMPLEX, SPECIAL
 from rosh.syntax.words import bare, may_expand_braces, new
 
 OPENERS = frozenset(("(", "{", "[[", "if", "while", "until", "for", "select", "case"))
 CLOSERS = frozenset(("}", "then", "elif", "else", "fi", "do", "done", "esac"))
 RESERVED = OPENERS | CLOSERS | {"!", "]]", "in", "function", "coproc"}
 _DECLARERS = frozenset(("declare", "typeset", "local", "export", "readonly"))
-_ASSIGNMENT = re.compile(r"(\w+)(?:\+?=|\[)", re.ASCII)
+_AFTER_NAME = SPECIAL.union("+=[")
 
 
 class SimpleCommands(Redirects):
@@ -63,8 +62,9 @@ class SimpleCommands(Redirects):
             raise self.quirk("a target that looks like an assignment", start, self.at)
 
     def _assigned_name(self) -> str:
-        match = _ASSIGNMENT.match(self.text, self.at)
-        return match[1] if match and not match[1][0].isdigit() else ""
+        end = self.until(_AFTER_NAME)
+        name, assigns = self.text[self.at : end], self.text.startswith(("=", "+=", "["), end)
+        return name if assigns and name.isascii() and name.isidentifier() else ""
 
     def _assignment(self, name: str, declared: bool, redirected: bool) -> Assignment:
         """After `declare` or a redirect, bash's lexer may not expect subscripts or arrays."""

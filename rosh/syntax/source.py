@@ -5,9 +5,7 @@ compound, grammar. Bash reads a word twice, first to find its end and later to e
 different code. The layers read it once, and raise "unsupported" where the two could differ.
 """
 
-import re
-
-from rosh.hints import TYPE_CHECKING, Self
+from rosh.hints import TYPE_CHECKING, Self, re
 from rosh.syntax.nodes import ParseError, Redirect, Word
 
 if TYPE_CHECKING:
@@ -16,15 +14,13 @@ if TYPE_CHECKING:
 LIMIT_NESTING = 64
 TOO_DEEP = f"this is nested deeper than the limit of {LIMIT_NESTING} levels"
 
-# A run of characters that mean nothing to the lexer, or else an operator or any one character.
-_TOKEN = re.compile(
-    r"""[ \t]*(?:(\#|[^ \t\n;&|<>()'"\\$`]+)"""
-    r"|(;;?&?|&&|&>>?|\|[|&]?|<<[<-]?|<[&>(]?|>[>&|(]?|.|))",
-    re.DOTALL,
-)
 QUOTING = frozenset("'\"\\$`")
 ENDS_WORD = frozenset(("", *" \t\n;&|<>()"))
+SPECIAL = QUOTING | ENDS_WORD
 PROCESS = ("<(", ">(")
+_BLANKS = (" ", "\t")
+_LONG_OPERATORS = {*PROCESS, ";;", ";&", ";;&", "&&", "&>", "&>>", "||", "|&"}
+_LONG_OPERATORS |= {"<<", "<<<", "<<-", "<&", "<>", ">>", ">&", ">|"}
 COMPLEX = "$word"  # the token of any word that is more than plain characters
 
 # What counting parentheses must step over, and (in the group) what defeats the count. Bash counts
@@ -98,27 +94,31 @@ class Source:
         """
         if self.at == self._looked:
             return self._token
-        text = self.text
-        match = _TOKEN.match(text, self.at)
-        assert match
-        token, end = match[1], match.end()
-        if token:
-            self.at = end - len(token)
-            self.plain = False
-            if token == "#":
-                token = "\n"
-            elif text[end : end + 1] in QUOTING or text[end : end + 2] in PROCESS:
-                token = COMPLEX
-            else:
-                self.plain = True
+        text, start = self.text, self.at
+        while text[start : start + 1] in _BLANKS:
+            start += 1
+        self.at, self.plain = start, False
+        if text.startswith("#", start):
+            token = "\n"
+        elif (end := self.until(SPECIAL)) > start:
+            self.plain = text[end : end + 1] not in QUOTING and text[end : end + 2] not in PROCESS
+            token = text[start:end] if self.plain else COMPLEX
         else:
-            token = match[2]
-            self.at = end - len(token)
-            self.plain = False
+            token = text[start : start + 3]
+            while len(token) > 1 and token not in _LONG_OPERATORS:
+                token = token[:-1]
             if token in QUOTING or token in PROCESS:
                 token = COMPLEX
         self._looked, self._token = self.at, token
         return token
+
+    def until(self, stops: frozenset[str]) -> int:
+        """Where the next of these characters is, or the end. A plain line is read without `re`."""
+        text = self.text
+        for place in range(self.at, len(text)):
+            if text[place] in stops:
+                return place
+        return len(text)
 
     def at_word(self) -> bool:
         return self.look() == COMPLEX or self.plain

@@ -1,12 +1,11 @@
 """Words and their quotes."""
 
-import re
-
+from rosh.hints import re
 from rosh.syntax.nodes import Part, Text, Word
-from rosh.syntax.source import ENDS_WORD, PROCESS, QUOTING, Source
+from rosh.syntax.source import ENDS_WORD, PROCESS, QUOTING, SPECIAL, Source
 
-_BARE = re.compile(r"""[^ \t\n;&|<>()'"\\$`]*""")
-_QUOTED = re.compile(r'[^"\\$`]*')
+_IN_DOCUMENT = frozenset("\\$`")
+_IN_QUOTES = _IN_DOCUMENT | {'"'}
 _LIVE = r"`|\$[({\[]"
 
 # Where a word's reader stands, counted from the nearest command.
@@ -88,20 +87,18 @@ class Words(Source):
     def finish(self, parts: list[Part], start: int) -> Word:
         return new(Word, (merged(parts), self.origin[start], self.origin[self.at]))
 
-    def run(self, pattern: re.Pattern[str], parts: list[Part], quoted: bool) -> str:
-        """Take the literal text that `pattern` matches, and return the character after it."""
-        match = pattern.match(self.text, self.at)
-        assert match
-        end = match.end()
+    def run(self, stops: frozenset[str], parts: list[Part], quoted: bool) -> str:
+        """Take the literal text up to one of `stops`, and return that character."""
+        end = self.until(stops)
         if end > self.at:
-            parts.append(new(Text, (match[0], quoted)))
+            parts.append(new(Text, (self.text[self.at : end], quoted)))
             self.at = end
         return self.text[end : end + 1]
 
     def unquoted(self, parts: list[Part]) -> None:
         """Read up to a blank or an operator."""
         while True:
-            character = self.run(_BARE, parts, False)
+            character = self.run(SPECIAL, parts, False)
             if character in QUOTING:
                 self.quoting(character, parts)
             elif (opener := self.text[self.at : self.at + 2]) in PROCESS:
@@ -169,7 +166,7 @@ class Words(Source):
     def double_quotes(self, parts: list[Part]) -> None:
         start, count = self.at, len(parts)
         self.at += 1
-        while (character := self.run(_QUOTED, parts, True)) != '"':
+        while (character := self.run(_IN_QUOTES, parts, True)) != '"':
             if not character:
                 raise self.unclosed("quote", start)
             self.live(character, parts, '$`\\"')
@@ -181,8 +178,7 @@ class Words(Source):
         """Read the whole text as bash reads the body of an unquoted here-document."""
         self.lexed = False
         parts: list[Part] = []
-        pattern = re.compile(r"[^\\$`]*")
-        while character := self.run(pattern, parts, True):
+        while character := self.run(_IN_DOCUMENT, parts, True):
             self.live(character, parts, "$`\\")
         return parts
 

@@ -1,8 +1,8 @@
 """What the modules on the path of `rosh -c` take from typing, collections and re.
 
 An agent pays start-up on every command, and those three cost as much as starting Python. A type
-checker sees the real names. At run time annotations are never read, a NamedTuple is made without
-compiling code, and `re` is imported when a line first needs it.
+checker sees the real names. At run time annotations are never read, a NamedTuple compiles no code
+until it is used a lot, and `re` is imported when a line first needs it.
 """
 
 TYPE_CHECKING = False
@@ -32,10 +32,19 @@ else:
 
     re = _LateRe()
 
+    _WORTH_COMPILING = 1000  # records of one class, after which namedtuple's constructor is cheaper
+
     class _Record(tuple):
         __slots__ = ()
+        _made = 0
 
         def __new__(cls, *values, **named):
+            cls._made += 1
+            if cls._made == _WORTH_COMPILING:
+                from collections import namedtuple
+
+                defaults = cls._field_defaults.values()
+                cls.__new__ = namedtuple(cls.__name__, cls._fields, defaults=defaults).__new__
             if named or len(values) != len(cls._fields):
                 rest, known = cls._fields[len(values) :], cls._field_defaults | named
                 values += tuple([known[field] for field in rest if field in known])

@@ -57,6 +57,18 @@ def test_a_missing_spare_or_repeated_field_is_an_error(values, named):
             record(*values, **named)
 
 
+def test_a_record_is_the_same_once_its_constructor_is_compiled():
+    class Busy(hints.NamedTuple):
+        name: str
+        size: int = 3
+
+    first = Busy.__new__
+    made = [(Busy("a"), Busy("a", 1), Busy(size=2, name="b")) for _ in range(1000)]
+    assert Busy.__new__ is not first
+    assert set(made) == {(("a", 3), ("a", 1), ("b", 2))}
+    assert {type(record) for records in made for record in records} == {Busy}
+
+
 def test_replacing_an_unknown_field_is_an_error():
     with pytest.raises(TypeError):
         Light("a")._replace(weight=1)

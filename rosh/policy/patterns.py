@@ -33,6 +33,8 @@ def matches_any(patterns: Iterable[str], text: str) -> bool:
 
 def matches_command(pattern: str, text: str) -> bool:
     """Like `matches`, but a trailing ` *` also matches the bare command."""
+    if pattern[:1] not in ("*", "?", " ", text[:1]):  # most rules are about another program
+        return False
     return matches(pattern, text) or (pattern.endswith(" *") and matches(pattern[:-2], text))
 
 

@@ -240,7 +240,7 @@ def test_a_word_is_unquoted_as_bash_does_it(word):
 
 def test_a_wrapper_loads_only_its_own_module_and_a_plain_line_not_even_that(wrap, place):
     def loaded(line):
-        start = "from rosh.cli import main; main()"
+        start = "import re; from rosh.cli import main; main()"  # a wrapper is matched with re
         report = place.run(sys.executable, "-I", "-X", "importtime", "-c", start, "-c", line).stderr
         return {row.split("|")[-1].strip() for row in report.splitlines()}
 

@@ -23,6 +23,8 @@ def check_locale(account: Account, locale: str, at: Spanned) -> None:
 def check_overridden(account: Account, line: Spanned) -> None:
     """A variable that an entry puts into the environment is exported, so setting it undoes that."""
     for name, value in account.environment.items():
+        if name in account.assigned and matches_any(account.policy.variables.protected, name):
+            continue  # refused already, by assign()
         kept = account.context.variables.get(name, value) == value and name not in account.assigned
         if not kept and not matches_any(account.policy.variables.exportable, name):
             message = f"`{name}` cannot be set: rosh sets it for a program of this line"
@@ -34,11 +36,13 @@ def assign(
 ) -> Scope:
     """Judge the setting of a variable, by whatever route, and note its value."""
     policy = account.policy
-    if policy.environment.get(name) == value:
+    fixed = policy.environment.get(name)
+    if fixed == value:
         return scope  # `PAGER=cat git log` changes nothing
     if matches_any(policy.variables.protected, name):
         message = f"`{name}` cannot be set: it chooses or configures what runs"
-        account.refuse(message, at, rule="variables.protected")
+        hint = f"leave it out: the policy sets {name}={fixed}" if fixed is not None else ""
+        account.refuse(message, at, hint, "variables.protected")
     elif name in COUNTERS:
         account.refuse(f"`{name}` cannot be set: bash keeps it", at, "choose another name")
     elif (export or name in account.context.environment) and not matches_any(

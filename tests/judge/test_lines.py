@@ -495,3 +495,17 @@ def test_a_dash_is_standard_input_unless_a_file_has_that_name(project, outcome):
     assert outcome("cat - < -") == "proved"
     (project.project / "-").symlink_to(".env")
     assert outcome("cat < -") == "ask"
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("PAGER= git log", "leave it out: the policy sets PAGER=cat"),
+        ("export GIT_PAGER=less; git log", "leave it out: the policy sets GIT_PAGER=cat"),
+        ("env MANPAGER= man ls", "leave it out: the policy sets MANPAGER=cat"),
+        ("EDITOR=vi git log", None),
+    ],
+)
+def test_a_refused_variable_that_the_policy_sets_is_given_its_value_as_a_hint(project, line, hint):
+    verdict = project.shell().check(line)
+    assert (verdict.verdict, [reason.hint for reason in verdict.reasons]) == ("ask", [hint])

@@ -1,6 +1,6 @@
 """The coding agents that can use rosh as their shell. See docs/agents.md."""
 
-from collections.abc import Mapping
+from rosh.hints import Mapping
 
 
 def status(environment: Mapping[str, str]) -> list[tuple[str, bool, str]]:

@@ -7,8 +7,8 @@ values, with a count before each list. The line can write anything there, so it 
 
 import os
 import re
-from collections.abc import Iterator, Mapping
 
+from rosh.hints import Iterator, Mapping
 from rosh.run.permit import Result, State
 
 MOST_BYTES = 4 << 20

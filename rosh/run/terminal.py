@@ -235,10 +235,7 @@ class Job:
         raise SystemExit(128 + signal.SIGHUP)
 
     def _pass_keys(self) -> None:
-        numbers = terminal_input.signals_in(self._keys, self._terminal)
-        with suppress(BlockingIOError):
-            del self._keys[: os.write(self._master, self._keys)]
-        for number in numbers:
+        for number in terminal_input.type_keys(self._keys, self._master, self._terminal):
             leader.send(self._leader, number, spare=os.tcgetpgrp(self._master))
 
     def _pass_output(self) -> bool:

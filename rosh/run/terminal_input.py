@@ -42,7 +42,7 @@ def _without(terminal: int, flags: int) -> Iterator[None]:
         termios.tcsetattr(terminal, termios.TCSANOW, saved)
 
 
-def signals_in(keys: bytes | bytearray, terminal: int) -> list[int]:
+def _signals_in(keys: bytes | bytearray, terminal: int) -> list[int]:
     """The signals that these keys will raise on this terminal."""
     modes = termios.tcgetattr(terminal)
     if not modes[tty.LFLAG] & termios.ISIG:
@@ -51,12 +51,26 @@ def signals_in(keys: bytes | bytearray, terminal: int) -> list[int]:
     return [number for key, number in typed if key != b"\0" and key in keys]
 
 
+def type_keys(keys: bytearray, master: int, terminal: int) -> list[int]:
+    """Move keys into a terminal, and return the signals that its foreground has had from them.
+
+    The kernel takes keys in later, unless it is asked for input while none is waiting. Were a
+    child to die of Ctrl-C before bash had the signal, bash would go on with the line.
+    """
+    numbers = _signals_in(keys, terminal)
+    if numbers and not termios.tcgetattr(terminal)[tty.LFLAG] & termios.NOFLSH:
+        termios.tcflush(terminal, termios.TCIFLUSH)  # as the key itself is about to
+    with suppress(BlockingIOError):
+        del keys[: os.write(master, keys)]
+    _waiting(terminal)
+    return numbers
+
+
 def type_quietly(keys: bytearray, master: int, terminal: int) -> None:
     """Move keys into a terminal without an echo, since they have been shown once already."""
-    if keys and not signals_in(keys, terminal):
-        with _without(terminal, termios.ECHO), suppress(BlockingIOError):
-            del keys[: os.write(master, keys)]
-            _waiting(terminal)  # the kernel takes in what was written before it answers
+    if keys and not _signals_in(keys, terminal):
+        with _without(terminal, termios.ECHO):
+            type_keys(keys, master, terminal)
 
 
 def type_end_of_file(master: int, terminal: int) -> None:

@@ -129,7 +129,9 @@ def test_keys_and_the_window_size_reach_the_line(place):
 
 @pytest.mark.parametrize("command", ["", "timeout 600"])
 def test_ctrl_c_reaches_every_group_of_the_line(place, command):
-    line = f"{command} bash -c 'echo ready; exec sleep 600'; echo after"
+    # Until timeout has begun to wait, it answers a signal with an exit, after which bash goes on.
+    waiting = "until grep -q sleeping /proc/$PPID/status; do :; done"
+    line = f"{command} bash -c '{waiting}; echo ready; exec sleep 600'; echo after"
     with Screen(argv(line), place.env, place.project) as screen:
         screen.wait_for_row("ready")
         screen.send("\x03")

@@ -59,7 +59,10 @@ def test_only_one_file_outside_the_runner_makes_permits():
     assert {path for path in makers if not path.startswith("run/")} == {"permits.py"}
 
 
-def test_a_plain_line_loads_nothing_heavy(place):
+@pytest.mark.parametrize("project_policy", [False, True])
+def test_a_plain_line_loads_nothing_heavy(place, project_policy):
+    if project_policy:
+        place.write(".rosh.toml", "format = 1\n")
     place.rosh("-c", "ls | head -1")  # fills the cache
     command = [sys.executable, "-I", "-X", "importtime", "-c", "from rosh.cli import main; main()"]
     report = place.run(*command, "-c", "ls | head -1").stderr

@@ -5,9 +5,8 @@ text that is a string to one is then code to another. Such a program is judged b
 """
 
 import re
-from collections.abc import Iterator
 
-from rosh.hints import NamedTuple
+from rosh.hints import Iterator, NamedTuple
 from rosh.judge.effects import Effects
 
 TOKEN = re.compile(

@@ -2,9 +2,8 @@
 
 import ipaddress
 import re
-from collections.abc import Sequence
 
-from rosh.hints import TYPE_CHECKING
+from rosh.hints import TYPE_CHECKING, Sequence
 from rosh.judge.account import cite, quoted
 from rosh.judge.expansion import Argument
 from rosh.policy.entry import Entry

@@ -1,7 +1,6 @@
 """The project layer. It comes with a cloned repository, so it is not trusted and only tightens."""
 
-from collections.abc import Iterator
-
+from rosh.hints import Iterator
 from rosh.policy.files import Cache, Table, parsed, read_bytes, read_toml
 from rosh.policy.layers import DEFAULT, Layer, is_file, shipped, unknown
 from rosh.policy.model import PolicyError

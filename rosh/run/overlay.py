@@ -9,9 +9,8 @@ import marshal
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
 
-from rosh.hints import NoReturn
+from rosh.hints import Iterable, Iterator, NoReturn
 from rosh.run import bubblewrap, landlock
 from rosh.run.inside import CHANNEL, PLAN
 from rosh.run.permit import Permit, RunError

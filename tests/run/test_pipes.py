@@ -43,15 +43,8 @@ def started_family(arena, line=FAMILY, **fields):
 )
 def test_streams_and_status_are_bashs(arena, confined, line, expected):
     def reset():
-        for number in (
-            signal.SIGHUP,
-            signal.SIGINT,
-            signal.SIGQUIT,
-            signal.SIGTTIN,
-            signal.SIGTTOU,
-        ):
+        for number in (signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
             signal.signal(number, signal.SIG_DFL)
-        signal.signal(signal.SIGTSTP, signal.SIG_DFL)
 
     assert arena.run(line, stdin="in\n", confined=confined, popen={"preexec_fn": reset}) == expected
 
@@ -159,7 +152,6 @@ def test_a_signal_to_rosh_ends_every_child(arena, name):
     number = signal.Signals[name]
 
     def prepare():
-        signal.signal(number, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     child = started_family(arena, popen={"preexec_fn": prepare})
@@ -213,15 +205,11 @@ def test_a_silent_background_job_does_not_hold_the_callers_pipes(arena):
     ],
 )
 def test_ctrl_c_on_the_callers_terminal_acts_as_under_bash(arena, line, status):
-    terminal = pexpect.spawn(arena.argv(line)[0], arena.argv(line)[1:], preexec_fn=_default_sigint)
+    terminal = pexpect.spawn(arena.argv(line)[0], arena.argv(line)[1:])
     terminal.expect("ready")
     terminal.sendintr()
     terminal.expect(pexpect.EOF)
     assert terminal.wait() == status
-
-
-def _default_sigint():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def test_the_scratch_folder_is_private_and_removed_whatever_it_holds(make_arena, user):

@@ -59,11 +59,7 @@ def wait_until_gone(*pids):
     ],
 )
 def test_a_line_gets_a_terminal_and_rosh_adds_nothing(place, line, output, status):
-    def plain_signals():
-        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
-            signal.signal(number, signal.SIG_DFL)
-
-    result = place.run(*argv(line), text=False, preexec_fn=plain_signals)
+    result = place.run(*argv(line), text=False)
     assert (result.stdout, result.stderr, result.returncode) == (output, b"", status)
 
 

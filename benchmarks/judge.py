@@ -18,7 +18,7 @@ from pathlib import Path
 
 from common import BIN, meets
 
-from rosh.line import Shell
+from rosh.session import Session
 from rosh.syntax import LIMIT_LENGTH
 
 # The start of a line, the part that is repeated up to the wanted length, and the end.
@@ -47,7 +47,7 @@ def batch(policy: str, corpus: bytes, folder: str, environment: dict[str, str]) 
     return total / sorted(seconds)[1]
 
 
-def growth(shell: Shell, shape: str) -> float:
+def growth(shell: Session, shape: str) -> float:
     """Print the time at three lengths. Return how much dearer a byte is at the longest."""
     start, part, end = SHAPES[shape]
     costs, cells = [], []
@@ -76,7 +76,7 @@ def main() -> int:
             meets("lines a second", batch(policy, corpus, folder, environment), least=3000)
             for policy in ("readonly", "strict", "dev")
         ]
-        shell = Shell(environment, folder)
+        shell = Session(environment, folder)
         results += [meets("growth of a byte's cost", growth(shell, s), most=2) for s in SHAPES]
     return int(not all(results))
 

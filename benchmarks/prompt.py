@@ -16,8 +16,8 @@ from pathlib import Path
 import pexpect
 from common import BIN, meets, plant
 
-from rosh.line import Shell
 from rosh.repl.preview import preview
+from rosh.session import Session
 
 ROSH = str(BIN / "rosh")
 LINE = (
@@ -47,7 +47,7 @@ def first_prompt(env: dict[str, str], folder: str, runs: int) -> bool:
 
 def keystrokes(env: dict[str, str], folder: str, runs: int) -> bool:
     """The whole line, and each of its beginnings, as typing it would give them."""
-    shell = Shell(env, folder)
+    shell = Session(env, folder)
     shell.track()
     aliases = {"ll": "ls -l", "gs": "git status"}
     if len(LINE) != 200 or preview(LINE, shell, aliases).kind != "allowed":

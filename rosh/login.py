@@ -1,14 +1,23 @@
-"""rosh as an account's login shell. The script of `roshctl setup login` starts it."""
+"""rosh as an account's login shell. The script of `roshctl setup login` starts it.
+
+Scripts that are installed say `from rosh.login import main`, so that name can never move.
+"""
+
+from __future__ import annotations
 
 import os
 import sys
 
-from rosh import cli, process
-from rosh.hints import NoReturn
-from rosh.line import Shell
+from rosh import cli
+from rosh.base import process, user
+from rosh.base.errors import PolicyError
 from rosh.policy import layers
-from rosh.policy.model import PolicyError
-from rosh.policy.system import account
+from rosh.run.permit import Streams
+from rosh.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 # Only a forced command keeps sshd from serving `internal-sftp` itself, past the shell. rosh knows
 # this text and never evaluates it. To an ordinary shell it means "carry on", so the account still
@@ -23,7 +32,7 @@ def main() -> NoReturn:
 def _run() -> int:
     # Otherwise a policy file that is lost, or an account that is renamed, would open the shell.
     if not layers.is_locked():
-        path = f"{layers.SYSTEM_FOLDER}/users/{account()[0]}.toml"
+        path = f"{layers.SYSTEM_FOLDER}/users/{user.name()}.toml"
         raise PolicyError(f"nothing was run: a login needs `locked = true` in {path}")
     match sys.argv[1:]:
         case ["-c", line] if line != FORCED:
@@ -36,12 +45,8 @@ def _run() -> int:
 
 
 def _carry(line: str) -> int:
-    """Unlike `rosh -c`, this knows no coding agent's wrapper, for which rosh would write a file."""
+    """Unlike `rosh -c`, this knows no agent's envelope, for which rosh would write a file."""
     if os.path.basename(line.partition(" ")[0]) in ("internal-sftp", "sftp-server"):
         line = "sftp-server -R"
-    shell = Shell(process.environment(), process.folder())
-    if shell.policy.pty == "always":
-        from rosh.run import terminal
-
-        return shell.carry(line, terminal.run).status
-    return shell.carry(line).status
+    session = Session(process.environment(), process.folder())
+    return session.carry(line, Streams(terminal=session.policy.pty == "always")).result.status

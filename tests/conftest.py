@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from rosh.core.decide import decide
+from rosh.session import Session
+
 BIN = Path(sys.executable).parent
 
 
@@ -14,6 +17,19 @@ def pytest_configure():
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+class Shell(Session):
+    """A session whose context a test can bend."""
+
+    def check(self, line):
+        return decide(line, self.context, offline=True).judgement
+
+    def assume(self, **fields):
+        self.context = self.context._replace(**fields)
+
+    def set_policy(self, **settings):
+        self.assume(policy=self.policy._replace(**settings))
 
 
 class Place:
@@ -54,8 +70,6 @@ class Place:
         return self.run("git", *identity, *arguments, check=True).stdout
 
     def shell(self, policy=None, **env):
-        from rosh.line import Shell
-
         return Shell(self.env | env, str(self.project), policy)
 
     def snapshot(self):

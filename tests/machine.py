@@ -12,7 +12,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from rosh import resources
+from rosh.base import resources
 from rosh.run import sandbox
 
 CHECKOUT = Path(__file__).parent.parent

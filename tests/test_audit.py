@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from rosh import audit
-from rosh.policy.system import account
-from rosh.review import SOCKET, console_folder
+from rosh.base import user
+from rosh.review.answer import SOCKET, console_folder
 from tests.conftest import BIN
 
 
@@ -53,7 +53,7 @@ def test_each_decision_is_a_private_json_line(place, log):
         place.rosh("-c", line)
     allowed, asked, denied, malformed = records(log)
     assert before <= datetime.fromisoformat(allowed["time"]) <= datetime.now(UTC)
-    expected = {"format": 1, "user": account()[0], "folder": str(place.project), "line": "ls"}
+    expected = {"format": 1, "user": user.name(), "folder": str(place.project), "line": "ls"}
     assert allowed.items() >= (expected | {"verdict": "allow", "approver": None}).items()
     assert (asked["verdict"], denied["verdict"], malformed["verdict"]) == ("ask", "deny", "deny")
     assert "git push" in asked["rule"] and "git push" in asked["reason"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rosh import arguments
+from rosh.cli import arguments
 from rosh.ctl import build_parser
 from rosh.run import overlay, sandbox
 from tests.conftest import BIN

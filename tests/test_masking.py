@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rosh.masking import mask
+from rosh.audit.masking import mask
 
 TAIL = "a1B2c3D4" * 5  # long enough for any token, and nobody's
 

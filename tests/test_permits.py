@@ -2,8 +2,9 @@
 
 import pytest
 
-from rosh import permits
-from rosh.run.permit import Result, State
+from rosh.base.call import State
+from rosh.core import grant
+from rosh.run.permit import Result
 
 
 @pytest.fixture
@@ -84,14 +85,14 @@ def test_the_second_parser_must_agree_where_the_kernel_is_absent_or_the_policy_a
 
 def test_a_required_sandbox_that_is_missing_stops_every_line(place):
     shell = place.shell(ROSH_SANDBOX="required")
-    shell.no_sandbox = "this kernel has no Landlock"
+    shell.assume(no_sandbox="this kernel has no Landlock")
     assert "required" in shell.check("ls").reasons[0].message
 
 
 def test_a_reported_state_keeps_only_what_a_line_could_have_set(place):
     values = dict.fromkeys(["PATH", "LD_PRELOAD", "NODE_OPTIONS", "LC_ALL", "name", "a b"], "x")
     forged = State("/", (), values, frozenset({"NODE_OPTIONS", "LC_ALL"}), {"BASH_CMDS": ("x",)}, 0)
-    state = permits.vetted(forged, place.shell().policy)
+    state = grant.vetted(forged, place.shell().policy)
     assert (set(state.variables), state.exported, state.arrays) == (
         {"LC_ALL", "name"},
         {"LC_ALL"},

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from rosh import places
+from rosh.base import places
 
 ASK = """
 import platformdirs

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rosh import settings_file
+from rosh.base import settings_file
 
 
 def test_the_mode_and_a_link_are_kept(tmp_path):

@@ -1,6 +1,10 @@
 """The coding agents that can use rosh as their shell. See docs/agents.md."""
 
-from rosh.hints import Mapping
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 
 def status(environment: Mapping[str, str]) -> list[tuple[str, bool, str]]:
@@ -11,8 +15,8 @@ def status(environment: Mapping[str, str]) -> list[tuple[str, bool, str]]:
 
 
 def _status(client: str, environment: Mapping[str, str]) -> tuple[bool, str]:
+    from rosh.base.errors import UsageError
     from rosh.clients import records
-    from rosh.process import UsageError
 
     try:
         if not (record := records.load(client, environment)):

@@ -5,20 +5,22 @@ import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-from rosh import resources
-from rosh.judge.disk import Disk, inside
-from rosh.line import Shell
+from rosh.base import resources
+from rosh.base.paths import inside
+from rosh.session import Session
 
 _HABITS = Path(__file__).with_name("habits.toml")
 
 
-def paragraph(shell: Shell) -> str:
-    policy, disk = shell.policy, Disk(walk=False)
+def paragraph(session: Session) -> str:
+    policy = session.policy
     kinds: dict[str, list[str]] = {"allowed": [], "thrown away": [], "refused": []}
     for name, line in tomllib.loads(_HABITS.read_text()).items():
-        verdict = shell.check(line, disk)
-        overlay = verdict.needs and "overlay" in verdict.needs.opens
-        kind = "refused" if verdict.verdict != "allow" else "thrown away" if overlay else "allowed"
+        judgement = session.preview(line)
+        overlay = "overlay" in judgement.needs.openings
+        kind = (
+            "refused" if judgement.verdict != "allow" else "thrown away" if overlay else "allowed"
+        )
         kinds[kind].append(name)
     # Of two rules with one pattern, the last counts.
     own = {r.pattern: r for r in policy.rules if not inside(r.source, resources.POLICIES)}.values()

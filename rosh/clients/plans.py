@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from shlex import join, quote
 from typing import NamedTuple
 
-from rosh import places
+from rosh.base import places
+from rosh.base.errors import UsageError
 from rosh.clients.settings import Setting
-from rosh.process import UsageError
 from rosh.run.launch import find_bash
 
 CLIENTS = ("pi", "opencode", "gemini", "claude")

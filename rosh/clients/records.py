@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from rosh import places
+from rosh.base import places
+from rosh.base.errors import UsageError
 from rosh.clients import settings
 from rosh.clients.plans import Plan
 from rosh.clients.settings import Setting
-from rosh.process import UsageError
 
 
 class Record(NamedTuple):

@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
+from rosh.base.errors import UsageError
 from rosh.clients import jsonc
-from rosh.process import UsageError
 
 _EMPTY = "{}\n"
 
@@ -31,7 +31,8 @@ def applied(text: str | None, setting: Setting) -> str:
                 f"{setting.file}: line {error.lineno} has a comment or follows a trailing comma, "
                 "so the client ignores the whole file and would run plain bash; take it out"
             ) from None
-    for depth in range(len(setting.keys) + setting.listed):
+    containers = len(setting.keys) + 1 if setting.listed else len(setting.keys)
+    for depth in range(containers):
         kind = list if depth == len(setting.keys) else dict
         if not isinstance(_get(settings, setting.keys[:depth], kind()), kind):
             name = f"`{'.'.join(setting.keys[:depth])}`" if depth else "the whole file"

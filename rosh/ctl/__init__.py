@@ -7,8 +7,8 @@ from collections.abc import Collection
 from typing import NoReturn
 
 from rosh import __version__
-from rosh.messages import USAGE
-from rosh.process import finish
+from rosh.base.errors import USAGE
+from rosh.base.process import finish
 
 SUBCOMMANDS = {
     "check": "give the verdict on a line, without running it",

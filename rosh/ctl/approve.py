@@ -4,10 +4,11 @@ import argparse
 import asyncio
 import os
 
-from rosh import process
+from rosh.base import process
+from rosh.base.errors import UsageError
 from rosh.policy import load
-from rosh.process import UsageError
-from rosh.review import LOCKED, config, console_folder, transport
+from rosh.review import config, transport
+from rosh.review.answer import LOCKED, console_folder
 from rosh.review.console import Console, Desk
 from rosh.review.grants import Grants
 

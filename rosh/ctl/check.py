@@ -6,11 +6,15 @@ import sys
 import time
 from collections.abc import Iterable
 
-from rosh import process
-from rosh.judge.disk import Disk
-from rosh.judge.verdict import Reason, Verdict
-from rosh.line import Shell
-from rosh.messages import as_json, details, escape
+from rosh.base import process
+from rosh.base.text import escape
+from rosh.core.context import load_context
+from rosh.core.decide import decide
+from rosh.core.messages import as_json, details
+from rosh.judge.context import Context
+from rosh.judge.files.disk import Disk
+from rosh.judge.judgement import Judgement, only_for
+from rosh.judge.reasons import Reason
 
 # Rows that arrive together share one view of the disk. After a pause, it may have changed.
 _STALE_SECONDS = 0.05
@@ -27,17 +31,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    shell = Shell(process.environment(), process.folder(), arguments.policy)
+    context = load_context(process.environment(), process.folder(), arguments.policy)
     if arguments.batch:
-        _batch(shell, sys.stdin.buffer)
+        _batch(context, sys.stdin.buffer)
         return 0
-    verdict = shell.check(arguments.line)
-    print(json.dumps(as_json(verdict)) if arguments.json else _report(arguments.line, verdict))
-    return 0 if verdict.verdict == "allow" else 1
+    judgement = decide(arguments.line, context).judgement
+    print(json.dumps(as_json(judgement)) if arguments.json else _report(arguments.line, judgement))
+    return 0 if judgement.verdict == "allow" else 1
 
 
-def _batch(shell: Shell, rows: Iterable[bytes]) -> None:
-    """Answer each row at once and in order, so that a caller can keep the process open."""
+def _batch(context: Context, rows: Iterable[bytes]) -> None:
+    """Answer each row at once and in order, so that a caller can keep the process open.
+
+    No host is looked up: that could take seconds, and would tell its name to a server.
+    """
     disk, since = Disk(), time.monotonic()
     for number, row in enumerate(rows, 1):
         if not row.strip():
@@ -49,20 +56,20 @@ def _batch(shell: Shell, rows: Iterable[bytes]) -> None:
         except (ValueError, LookupError, TypeError, RecursionError):
             command = None
         if isinstance(command, str):
-            verdict = shell.check(command, disk)
+            judgement = decide(command, context, disk, offline=True).judgement
         else:
             message = f"input line {number} is not a JSON object with a string `command`"
-            verdict = Verdict("deny", None, (Reason("deny", message, 0, 0),))
-        print(json.dumps(as_json(verdict)), flush=True)
+            judgement = only_for(Reason("deny", "syntax", message, 0, 0))
+        print(json.dumps(as_json(judgement)), flush=True)
         since = time.monotonic()
 
 
-def _report(line: str, verdict: Verdict) -> str:
-    rows = [f"{verdict.verdict} ({verdict.basis})" if verdict.basis else verdict.verdict]
-    for reason in verdict.reasons:
+def _report(line: str, judgement: Judgement) -> str:
+    rows = [f"{judgement.verdict} ({judgement.basis})" if judgement.basis else judgement.verdict]
+    for reason in judgement.reasons:
         rows += [f"- {escape(reason.message)}", *details(line, reason)]
-        rows += [f"  rule: {escape(reason.rule)}"] if reason.rule else []
-    if verdict.verdict == "allow":
-        rules = dict.fromkeys(step.rule for step in verdict.steps if step.rule)
+        rows += [f"  rule: {escape(reason.rule.text)}"] if reason.rule else []
+    if judgement.verdict == "allow":
+        rules = dict.fromkeys(step.rule.text for step in judgement.steps if step.rule)
         rows += [f"  rule: {escape(rule)}" for rule in rules]
     return "\n".join(rows)

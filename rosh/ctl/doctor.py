@@ -9,17 +9,19 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from rosh import audit, clients, process
+from rosh import audit, clients
+from rosh.base import process
+from rosh.base.errors import PolicyError, RunError, UsageError
+from rosh.base.text import escape
+from rosh.core.environment import cleaned, find_workspace
 from rosh.ctl import login
-from rosh.judge.environment import cleaned, find_workspace
-from rosh.messages import escape
 from rosh.policy import layers, load
-from rosh.policy.files import Cache, Key, Table, read_toml
-from rosh.policy.model import Policy, PolicyError
-from rosh.process import UsageError
-from rosh.run import bubblewrap, landlock, overlay, probe, sandbox
+from rosh.policy.files import Cache, Key, read_toml
+from rosh.policy.model import Policy, Table
+from rosh.run import overlay, probe, sandbox
 from rosh.run.launch import find_bash
-from rosh.run.permit import RunError
+from rosh.run.overlay import bubblewrap
+from rosh.run.sandbox import landlock
 
 _BASH = (5, 2)
 # Each fix follows a part of the obstacle's text. The first that fits is given.

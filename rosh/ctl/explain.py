@@ -5,12 +5,13 @@ import asyncio
 import dataclasses
 import json
 
-from rosh import process
-from rosh.line import Shell
-from rosh.messages import escape
-from rosh.review import Question, config
+from rosh.base import process
+from rosh.base.text import escape
+from rosh.core.context import load_context
+from rosh.core.decide import decide
+from rosh.review import config
 from rosh.review.analysis import Analysis, Rating
-from rosh.review.clients import CallError
+from rosh.review.models import CallError
 from rosh.review.preview import part_sentence, prose_sentence, rating_sentence
 from rosh.review.request import Request
 
@@ -31,20 +32,19 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.lang:
         explainer = settings.explainer and dataclasses.replace(settings.explainer, language="")
         settings = dataclasses.replace(settings, language=arguments.lang, explainer=explainer)
-    shell = Shell(environment, folder, arguments.policy)
-    verdict = shell.check(arguments.line)
-    request = Request.make(Question(arguments.line, folder, verdict, shell.policy), environment)
+    decision = decide(arguments.line, load_context(environment, folder, arguments.policy))
+    judgement, request = decision.judgement, Request.make(decision)
     analysis = Analysis(request.masked, request.label, settings, environment)
     if arguments.json:
         asyncio.run(analysis.run())
-        print(json.dumps(_as_json(request, verdict.verdict, analysis)))
+        print(json.dumps(_as_json(request, judgement.verdict, analysis)))
         return 0
     for part in request.parts:
         print(f"{part.label:8} {part_sentence(part, settings.language)}", flush=True)
     asyncio.run(analysis.run())
     for sentence in filter(None, (prose_sentence(analysis), rating_sentence(analysis))):
         print("\n  ".join(map(escape, sentence.split("\n"))))
-    print(f"risk: {analysis.label}\nverdict: {verdict.verdict}")
+    print(f"risk: {analysis.label}\nverdict: {judgement.verdict}")
     return 0
 
 

@@ -12,13 +12,16 @@ import sys
 from shlex import quote
 from typing import Any
 
-from rosh import audit, process
+from rosh import audit
+from rosh.base import process
+from rosh.base.errors import UsageError
+from rosh.base.text import escape
 from rosh.clients import plans
-from rosh.judge.verdict import Verdict
-from rosh.line import Shell
-from rosh.messages import escape, refusal
+from rosh.core.context import load_context
+from rosh.core.decide import decide
+from rosh.core.messages import refusal
+from rosh.judge.judgement import Judgement
 from rosh.policy.layers import is_file
-from rosh.process import UsageError
 
 BLOCK = 2
 PATIENCE = 30.0  # seconds; less than Claude Code waits before it gives up on a hook
@@ -81,27 +84,28 @@ def _answer(event: dict[str, Any], policy: str | None) -> dict[str, object]:
         raise UsageError(f"`cwd` is not the whole path of a folder: {folder}")
     if policy and is_file(policy):
         policy = os.path.abspath(policy)
-    shell = Shell(process.environment(), folder, policy)
-    verdict = shell.check(line)
-    if verdict.verdict == "allow":
+    context = load_context(process.environment(), folder, policy)
+    decision = decide(line, context)
+    judgement = decision.judgement
+    if judgement.verdict == "allow":
         # rosh judges the line again, logs it, and confines it.
         command = f"{plans.rosh(policy)} -c -- {quote(line)}"
-        answer = _decision("allow", f"rosh: allowed by the policy {escape(shell.policy.name)}")
-        if any(step.entry and step.entry.effect in ("cd", "pushd") for step in verdict.steps):
+        answer = _permission("allow", f"rosh: allowed by the policy {escape(context.policy.name)}")
+        if any(step.entry and step.entry.effect in ("cd", "pushd") for step in judgement.steps):
             answer["additionalContext"] = _FOLDER_NOTE.format(folder)
         return answer | {"updatedInput": call | {"command": command}}
 
-    audit.record(line, folder, verdict, None, shell.policy, shell.inherited)
+    audit.record(line, context, judgement, None)
     attended = event.get("permission_mode", "default") in _ATTENDED
-    if verdict.verdict == "ask" and attended and not shell.policy.locked:
-        return _decision("ask", _question(verdict))
-    return _decision("deny", refusal(line, verdict, shell.policy.name))
+    if decision.approvable and attended:
+        return _permission("ask", _question(judgement))
+    return _permission("deny", refusal(line, judgement, context.policy.name))
 
 
-def _decision(decision: str, reason: str) -> dict[str, object]:
-    return {"permissionDecision": decision, "permissionDecisionReason": reason}
+def _permission(verdict: str, reason: str) -> dict[str, object]:
+    return {"permissionDecision": verdict, "permissionDecisionReason": reason}
 
 
-def _question(verdict: Verdict) -> str:
-    causes = dict.fromkeys(reason.message for reason in verdict.reasons if reason.verdict == "ask")
+def _question(judgement: Judgement) -> str:
+    causes = dict.fromkeys(reason.message for reason in judgement.refusals)
     return escape(f"rosh: this needs approval, and would then run unconfined: {'; '.join(causes)}")

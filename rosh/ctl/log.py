@@ -10,20 +10,19 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from typing import Any, BinaryIO
 
-from rosh import audit, process
-from rosh.judge.verdict import Verdict
-from rosh.line import Shell
-from rosh.messages import escape
+from rosh import audit
+from rosh.base import process
+from rosh.base.errors import PolicyError, UsageError
+from rosh.base.paths import inside
+from rosh.base.patterns import matches
+from rosh.base.text import escape
+from rosh.core.context import load_context
+from rosh.ctl.advice import Advice, advise
 from rosh.policy import load
-from rosh.policy.model import Policy, PolicyError
-from rosh.policy.patterns import matches
-from rosh.process import UsageError
-from rosh.review.advice import Advice, advise
 
-Record = dict[str, Any]
+LogRecord = dict[str, Any]
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _TEXTS = ("time", "user", "folder", "line", "verdict")
@@ -63,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     log = _Log(path)
     if not log.found and not arguments.follow:
         _note(f"nothing has been logged to {path} yet")
-    records: Iterable[Record] = (r for r in log.read() if _wanted(r, arguments))
+    records: Iterable[LogRecord] = (r for r in log.read() if _wanted(r, arguments))
     if arguments.summary:
         _summarise(records, arguments)
         return 0
@@ -90,7 +89,7 @@ class _Log:
         self._half = b""  # a record that is still being written
         self.found = any(map(os.path.exists, self._paths))
 
-    def read(self) -> Iterator[Record]:
+    def read(self) -> Iterator[LogRecord]:
         newer = self._open_newer()
         yield from self._drain()
         for file in newer:
@@ -119,7 +118,7 @@ class _Log:
                     break
         return list(reversed(files.values()))
 
-    def _drain(self) -> Iterator[Record]:
+    def _drain(self) -> Iterator[LogRecord]:
         while self._file and (data := self._file.readline()):
             data, self._half = self._half + data, b""
             if not data.endswith(b"\n"):
@@ -137,10 +136,10 @@ def _may_be_log(path: str) -> bool:
     return os.path.isfile(path) or not os.path.exists(path)
 
 
-def _parse(data: bytes) -> Record | str:
+def _parse(data: bytes) -> LogRecord | str:
     """A record, or what is there instead."""
     try:
-        record: Record = json.loads(data.lstrip(b"\0"))  # what a power cut leaves
+        record: LogRecord = json.loads(data.lstrip(b"\0"))  # what a power cut leaves
         if record.get("format", audit.FORMAT) != audit.FORMAT:
             return f"a record of format {record['format']}, which this rosh cannot read"
         datetime.fromisoformat(record["time"]).astimezone()
@@ -155,28 +154,27 @@ def _parse(data: bytes) -> Record | str:
     return "an unreadable record"
 
 
-def _wanted(record: Record, wanted: argparse.Namespace) -> bool:
+def _wanted(record: LogRecord, wanted: argparse.Namespace) -> bool:
     moment = datetime.fromisoformat(record["time"]).astimezone()
-    inside = (wanted.folder or "").rstrip("/") + "/"
     return (
         (not wanted.verdict or record["verdict"] in wanted.verdict)
         and (not wanted.refused or _outcome(record) == "refused")
         and (not wanted.approved or _outcome(record) == "approved")
         and wanted.user in (None, record["user"])
-        and (not wanted.folder or f"{record['folder']}/".startswith(inside))
+        and (not wanted.folder or inside(record["folder"], wanted.folder))
         and (not wanted.grep or matches(f"*{wanted.grep}*", record["line"]))
         and (not wanted.since or moment >= wanted.since)
         and (not wanted.until or moment < wanted.until)
     )
 
 
-def _outcome(record: Record) -> str:
+def _outcome(record: LogRecord) -> str:
     if record.get("approver"):
         return "approved"
     return "allowed" if record["verdict"] == "allow" else "refused"
 
 
-def _row(record: Record) -> str:
+def _row(record: LogRecord) -> str:
     moment = datetime.fromisoformat(record["time"]).astimezone()
     cells = (f"{moment:%Y-%m-%d %H:%M:%S}", record["user"], f"{_outcome(record):8}")
     row = escape("  ".join((*cells, record["folder"], record["line"])))
@@ -185,10 +183,10 @@ def _row(record: Record) -> str:
     return f"{row}\n    {escape(record['reason'])}" if record.get("reason") else row
 
 
-def _summarise(records: Iterable[Record], arguments: argparse.Namespace) -> None:
+def _summarise(records: Iterable[LogRecord], arguments: argparse.Namespace) -> None:
     load(arguments.policy, process.environment(), "/")  # a mistake here would spoil every row
     counts: Counter[str] = Counter()
-    latest: dict[str, Record] = {}
+    latest: dict[str, LogRecord] = {}
     for record in records:
         if _outcome(record) == "refused":
             counts.update(record.get("refused", ()))
@@ -197,8 +195,8 @@ def _summarise(records: Iterable[Record], arguments: argparse.Namespace) -> None
     for name, count in counts.most_common(rows):
         line = latest[name]["line"]
         try:
-            shell = Shell(process.environment(), latest[name]["folder"], arguments.policy)
-            advice = advise(name, line, shell.policy, partial(_judge, shell))
+            context = load_context(process.environment(), latest[name]["folder"], arguments.policy)
+            advice = advise(name, line, context)
         except PolicyError as error:  # one project's file must not hide the other rows
             advice = Advice("its folder's policy cannot be read: " + str(error).partition("\n")[0])
         if arguments.json:
@@ -208,11 +206,6 @@ def _summarise(records: Iterable[Record], arguments: argparse.Namespace) -> None
         last = f"last: {line[:200]}" + ("..." if line[200:] else "")
         for row in (last, advice.note, *(f"  {r}" for r in (advice.allow or "").splitlines())):
             print(f"       {escape(row)}")
-
-
-def _judge(shell: Shell, line: str, policy: Policy) -> Verdict:
-    shell.policy = policy
-    return shell.check(line)
 
 
 def _time(text: str) -> datetime:

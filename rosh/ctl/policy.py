@@ -9,13 +9,17 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from rosh import process, resources, settings_file
-from rosh.judge.verdict import Verdict
-from rosh.messages import escape
+from rosh.base import process, resources, settings_file
+from rosh.base.errors import PolicyError, UsageError
+from rosh.base.text import escape
+from rosh.core.context import under
+from rosh.core.decide import decide
+from rosh.core.environment import find_workspace
+from rosh.judge.judgement import Judgement
 from rosh.policy import examples, layers, merge
-from rosh.policy.files import Table, present, read_bytes, read_toml
-from rosh.policy.model import Policy, PolicyError, Rule
-from rosh.process import UsageError
+from rosh.policy.files import present, read_bytes, read_toml
+from rosh.policy.model import Policy, Rule, Table
+from rosh.policy.stack import Stack
 
 _SETTINGS = ("locked", "wrappers", "sandbox", "parser", "pty", "audit", "syslog")
 _TABLES = ("rules", "paths", "outside_workspace", "hosts", "project_rules", "project_paths")
@@ -64,16 +68,10 @@ def _say(*rows: str) -> None:
     print("\n".join(map(escape, rows)))
 
 
-def _project(environment: dict[str, str]) -> str:
-    from rosh.judge.environment import find_workspace
-
-    folder = process.folder()
-    return find_workspace(folder, environment.get("HOME")) or folder
-
-
-def _stack(choice: str | None) -> tuple[layers.Stack, dict[str, str]]:
+def _stack(choice: str | None) -> tuple[Stack, dict[str, str]]:
     environment = process.environment()
-    stack = layers.Stack(choice, environment, _project(environment))
+    folder = process.folder()
+    stack = Stack(choice, environment, find_workspace(folder, environment.get("HOME")) or folder)
     if stack.locked and choice:
         print("roshctl: the system policy is locked, so --policy is ignored", file=sys.stderr)
     return stack, environment
@@ -88,7 +86,7 @@ def _list(_: argparse.Namespace) -> int:
             if layers.is_base(path) == bases:
                 _say(f"  {name:{width}}  {read_toml(path, 'policy').get('summary', '')}")
     stack = _stack(None)[0]
-    _say(f"In force here: {stack.name}{' (locked)' * stack.locked}")
+    _say(f"In force here: {stack.name}{' (locked)' if stack.locked else ''}")
     _say(*(f"  {layer.kind:8} {layer.path}" for layer in stack.layers))
     return 0
 
@@ -166,7 +164,7 @@ def _edit(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> int:
     from rosh.policy.editing import as_toml
-    from rosh.policy.pi import convert
+    from rosh.policy.importers.pi import convert
 
     table, notes = convert(arguments.file, read_bytes(arguments.file))
     for note in map(escape, notes):
@@ -203,7 +201,7 @@ def _test(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="rosh-examples-") as folder:
         for number, layer in enumerate(stack.layers, 1):
             policy = merge(stack, stack.layers[:number], environment)
-            check = _checker(policy, arguments.policy, environment, folder)
+            check = _checker(policy, environment, folder)
             if not wanted:
                 counts.update(_try(e, check) for e in examples.own(layer.table, layer.path))
             for name in examples.programs(layer, wanted):
@@ -219,25 +217,22 @@ def _test(arguments: argparse.Namespace) -> int:
 
 
 def _checker(
-    policy: Policy, choice: str | None, environment: dict[str, str], folder: str
-) -> Callable[[str], Verdict]:
-    from rosh.judge.environment import cleaned
-    from rosh.line import Shell
-
-    shell = Shell(environment | {"PWD": folder}, folder, choice)
-    shell.policy, shell.environment = policy, cleaned(shell.inherited, policy, shell.workspace)
-    shell.no_sandbox = None
-    return shell.check
+    policy: Policy, environment: dict[str, str], folder: str
+) -> Callable[[str], Judgement]:
+    """An example must hold where there is a sandbox, whether or not there is one here."""
+    context = under(policy, environment | {"PWD": folder}, folder, os.path.realpath(folder))
+    context = context._replace(no_sandbox=None)
+    return lambda line: decide(line, context, offline=True).judgement
 
 
-def _try(example: examples.Example, check: Callable[[str], Verdict]) -> str:
-    verdict = check(example.line)
+def _try(example: examples.Example, check: Callable[[str], Judgement]) -> str:
+    judgement = check(example.line)
     # A line that bash would not accept is refused, but shows nothing about the policy.
-    if (verdict.verdict == "allow") == example.allowed and not verdict.syntax:
+    if (judgement.verdict == "allow") == example.allowed and not judgement.syntax:
         return "passed"
     wanted = "allowed" if example.allowed else "refused"
-    found = "a syntax error" if verdict.syntax else verdict.basis or verdict.verdict
+    found = "a syntax error" if judgement.syntax else judgement.basis or judgement.verdict
     _say(f"{example.source}: should be {wanted}, but is {found}: {example.line}")
-    if verdict.reasons:
-        _say(f"  {verdict.reasons[0].message}")
+    if judgement.reasons:
+        _say(f"  {judgement.reasons[0].message}")
     return "failed"

@@ -8,21 +8,21 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from rosh import process
-from rosh.clients import advice, instructions, plans, records, settings
+from rosh.base import process
+from rosh.base.errors import UsageError
+from rosh.base.text import escape
+from rosh.clients import guidance, instructions, plans, records, settings
 from rosh.ctl import login
 from rosh.ctl.login.changes import Change, apply, edit, read
-from rosh.line import Shell
-from rosh.messages import escape
 from rosh.policy.layers import is_file
-from rosh.process import UsageError
+from rosh.session import Session
 
 Texts = dict[str, str | None]  # what each file is to hold; None stands for no file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     targets = parser.add_subparsers(required=True, metavar="CLIENT", dest="client")
-    for client, title in advice.TITLES.items():
+    for client, title in guidance.TITLES.items():
         automatic = client in plans.CLIENTS
         summary = f"point {title} at rosh" if automatic else f"print the steps for {title}"
         target = targets.add_parser(client, help=summary, description=summary)
@@ -50,18 +50,18 @@ def run(arguments: argparse.Namespace) -> int:
         policy = os.path.abspath(policy)
     if arguments.instructions and not policy and (record := records.load(client, environment)):
         policy = record.policy
-    shell = Shell(environment, process.folder(), policy)  # a bad policy stops here
+    session = Session(environment, process.folder(), policy)  # a bad policy stops here
     if arguments.instructions:
-        _say(instructions.paragraph(shell))
+        _say(instructions.paragraph(session))
         return 0
 
     if client in plans.CLIENTS:
         _set_up(client, environment, policy, arguments.hook, arguments.write)
     else:
-        _say(advice.steps(client, policy))
-    _say(f"\nThe boundary:\n{advice.BOUNDARIES[client]}")
-    if shell.no_sandbox:
-        _say(f"There is no kernel sandbox here, since {shell.no_sandbox}; see roshctl doctor.")
+        _say(guidance.steps(client, policy))
+    _say(f"\nThe boundary:\n{guidance.BOUNDARIES[client]}")
+    if obstacle := session.context.no_sandbox:
+        _say(f"There is no kernel sandbox here, since {obstacle}; see roshctl doctor.")
     again = [
         "roshctl",
         "setup",
@@ -109,7 +109,7 @@ def _undo(client: str, environment: Mapping[str, str]) -> None:
     changes = _changes(_taken_back(record), record.plan.scripts)
     print("\n\n".join(change.shown for change in changes), flush=True)
     _apply([*changes, *edit(records.file(client, environment), None, 0o600)], record.folders)
-    _say(f"\nDone. From its next start, {advice.TITLES[client]} no longer uses rosh.")
+    _say(f"\nDone. From its next start, {guidance.TITLES[client]} no longer uses rosh.")
 
 
 def _taken_back(record: records.Record) -> Texts:

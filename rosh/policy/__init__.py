@@ -1,10 +1,17 @@
 """Policy files in, a Policy out. docs/policies.md describes the files."""
 
-from rosh.hints import Mapping, Sequence
+from __future__ import annotations
+
+from rosh.base.errors import PolicyError
 from rosh.policy.catalogue import Catalogue
-from rosh.policy.files import Table, read_toml
-from rosh.policy.layers import Layer, Stack, default_file
-from rosh.policy.model import Policy, PolicyError, Rule, Variables
+from rosh.policy.files import read_toml
+from rosh.policy.layers import Layer, default_file
+from rosh.policy.model import Policy, Rule, Table, Variables
+from rosh.policy.stack import Stack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
 
 _SETTINGS: Table = {
     "wrappers": "judge",
@@ -57,14 +64,14 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
             *(tuple(name for own in lists for name in own.get(k, ())) for k in Variables._fields)
         ),
         environment={k: v for table in tables for k, v in table.get("environment", {}).items()},
-        layers=tuple(folder for table in tables for folder in table.get("overlay", ())),
+        caches=tuple(folder for table in tables for folder in table.get("overlay", ())),
         locked=stack.locked,
         **settings | _settings(project),
     )
 
 
 def _guards(stack: Stack) -> Layer:
-    """What a policy that stands alone keeps of the default: leaving out `extends` bares nothing."""
+    """The default's secrets and variables, which hold even for a policy that extends nothing."""
     default = read_toml(default_file(), "policy", stack.cache)
     kept = {key: default[key] for key in ("paths", "variables", "environment")}
     return Layer(default_file(), kept, "shipped", stack.cache)
@@ -79,11 +86,9 @@ def _rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:
     for layer in layers:
         written = layer.table.get(key, {})
         for pattern, value in ({"*": written} if isinstance(written, str) else written).items():
-            if isinstance(value, str):
-                rules.append(Rule(pattern, value, "", True, layer.path))
-            else:
-                reason, confine = value.get("reason", ""), value.get("confine", True)
-                rules.append(Rule(pattern, value["verdict"], reason, confine, layer.path))
+            rule: Table = {"verdict": value} if isinstance(value, str) else value
+            reason, confine = rule.get("reason", ""), rule.get("confine", True)
+            rules.append(Rule(pattern, rule["verdict"], reason, confine, layer.path))
     return tuple(rules)
 
 
@@ -99,8 +104,8 @@ def _raised(rules: Sequence[Rule], floor: Rule) -> tuple[Rule, ...]:
 
 def _at_home(rules: Sequence[Rule]) -> tuple[Rule, ...]:
     """The rules with `~` fixed to the account's own home, since HOME is the caller's to set."""
-    from rosh.policy.rules import expand_home
-    from rosh.policy.system import account
+    from rosh.base import user
+    from rosh.base.paths import expand_home
 
-    home = account()[1]
+    home = user.home()
     return tuple(rule._replace(pattern=expand_home(rule.pattern, home)) for rule in rules)

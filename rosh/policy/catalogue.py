@@ -1,16 +1,28 @@
 """The catalogue: entries, read and built only when a line uses them (docs/catalogue.md)."""
 
+from __future__ import annotations
+
 import os
+from _collections_abc import Mapping  # as collections.abc has it, without importing collections
 
-from rosh.hints import Any, Callable, Iterable, Iterator, Mapping, Sequence
-from rosh.policy.entry import Entry, Slot
-from rosh.policy.files import Table, present
-from rosh.policy.model import PolicyError
+from rosh.base.errors import PolicyError
+from rosh.policy.entry import ArgumentSpec, Entry
+from rosh.policy.files import present
+from rosh.policy.model import Table
 
-ROLES = frozenset(
-    "TEXT NAME FILE TREE LIST OUTPUT DIR REVPATH GITCONFIG GITDIR SED AWK INPUT COMMAND "  # noqa: SIM905
-    "PLACEHOLDER ASSIGNMENT VARIABLE BASH SH SUBCOMMAND URL".split()
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import Any
+
+    from rosh.base.terms import Role
+
+ROLES: tuple[Role, ...] = (
+    "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
+    "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
+    "SUBCOMMAND", "URL",
+)  # fmt: skip
+_INHERITED = ("opens", "confined", "credentials", "variables")  # by a subcommand
 _EXAMPLES = ("allows", "refuses")
 _LONGEST_NAME = 250  # with ".toml", the longest name that a file can have
 
@@ -100,7 +112,7 @@ class Catalogue(Mapping[str, Entry]):
             verdict=get("verdict", "ask"),
             confined=get("confined", ""),
             hint=get("hint", ""),
-            risk=get("risk", ""),
+            risk=get("risk"),
             builtin=get("builtin", False),
             effect=get("effect", ""),
             default=get("default", ""),
@@ -110,6 +122,7 @@ class Catalogue(Mapping[str, Entry]):
             opens=tuple(get("opens", ())),
             local=get("local", False),
             credentials=tuple(get("credentials", ())),
+            variables=tuple(get("variables", ())),
             first=tuple(get("first", ())),
             pin=get("pin", ""),
             environment=table["environment"],
@@ -142,7 +155,7 @@ class _Subcommands(Mapping[str, Entry]):
 
 
 def _inheriting(table: Table, parent: Table) -> Table:
-    taken = {key: parent[key] for key in ("opens", "confined", "credentials") if key in parent}
+    taken = {key: parent[key] for key in _INHERITED if key in parent}
     joined = {key: parent.get(key, {}) | table.get(key, {}) for key in ("groups", "environment")}
     return taken | table | joined
 
@@ -185,7 +198,7 @@ def _long(option: str | Table) -> Table:
     return {"summary": option} if isinstance(option, str) else option
 
 
-def _options(name: str, table: Table) -> dict[str, Slot]:
+def _options(name: str, table: Table) -> dict[str, ArgumentSpec]:
     groups = table["groups"]
     for group in table.get("use", ()):
         if group not in groups:
@@ -193,16 +206,20 @@ def _options(name: str, table: Table) -> dict[str, Slot]:
     options = {}
     for part in (*(groups[group] for group in table.get("use", ())), table):
         for flag in part.get("flags", "").split():
-            slot = Slot(*_signature(name, table, flag)) if "=" in flag else Slot((flag,))
-            options[slot.names[0]] = slot
+            spec = (
+                ArgumentSpec(*_signature(name, table, flag))
+                if "=" in flag
+                else ArgumentSpec((flag,))
+            )
+            options[spec.names[0]] = spec
         for key, value in part.get("options", {}).items():
             names, roles, optional = _signature(name, table, key)
-            slot = Slot(names, roles, optional, **_fields(name, table, _long(value)))
-            options.update(dict.fromkeys(names, slot))
+            spec = ArgumentSpec(names, roles, optional, **_fields(name, table, _long(value)))
+            options.update(dict.fromkeys(names, spec))
     return options
 
 
-def _signature(name: str, table: Table, key: str) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+def _signature(name: str, table: Table, key: str) -> tuple[tuple[str, ...], tuple[Role, ...], bool]:
     """The spellings in `-k --key=TEXT`, the roles of its values, and whether those are optional."""
     spellings, equals, value = key.partition("=")
     optional = bool(equals) and spellings.endswith("[") and value.endswith("]")
@@ -215,17 +232,19 @@ def _signature(name: str, table: Table, key: str) -> tuple[tuple[str, ...], tupl
     return tuple(spellings.split()), roles, optional
 
 
-def _operands(name: str, table: Table, written: Sequence[str | Table]) -> tuple[Slot, ...]:
-    slots: list[Slot] = []
+def _operands(name: str, table: Table, written: Sequence[str | Table]) -> tuple[ArgumentSpec, ...]:
+    specs: list[ArgumentSpec] = []
     for operand in written:
         fields = {"role": operand} if isinstance(operand, str) else dict(operand)
         role = fields.pop("role")
         # Assignments end at the first word without `=`, so other operands can follow them.
-        if slots and slots[-1].repeats and slots[-1].roles != ("ASSIGNMENT",):
-            raise _fault(name, table, f"{slots[-1].roles[0]}...", "only the last operand repeats")
+        if specs and specs[-1].repeats and specs[-1].roles != ("ASSIGNMENT",):
+            raise _fault(name, table, f"{specs[-1].roles[0]}...", "only the last operand repeats")
         roles = (_role(name, table, role.removesuffix("...")),)
-        slots.append(Slot((), roles, False, role.endswith("..."), **_fields(name, table, fields)))
-    return tuple(slots)
+        specs.append(
+            ArgumentSpec((), roles, False, role.endswith("..."), **_fields(name, table, fields))
+        )
+    return tuple(specs)
 
 
 def _fields(name: str, table: Table, written: Table) -> dict[str, Any]:
@@ -235,7 +254,7 @@ def _fields(name: str, table: Table, written: Table) -> dict[str, Any]:
     return fields
 
 
-def _role(name: str, table: Table, role: str) -> str:
+def _role(name: str, table: Table, role: str) -> Role:
     if role not in ROLES:
         raise _fault(name, table, role, f"unknown role `{role}`", sorted(ROLES))
     return role

@@ -6,9 +6,10 @@ from typing import Any
 import tomlkit
 from tomlkit import items
 
-from rosh import settings_file
-from rosh.policy.files import Table, present, read_bytes
-from rosh.policy.model import PolicyError
+from rosh.base import settings_file
+from rosh.base.errors import PolicyError
+from rosh.policy.files import present, read_bytes
+from rosh.policy.model import Table
 from rosh.policy.validation import checked_toml, decoded
 
 TEMPLATE = """\

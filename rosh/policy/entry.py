@@ -1,61 +1,70 @@
 """What a policy knows about one command. docs/catalogue.md describes the file behind it."""
 
-from rosh.hints import Mapping, NamedTuple
+from __future__ import annotations
+
+from rosh.base.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Literal
+
+    from rosh.base.terms import Effect, Opening, Risk, Role, Syntax
 
 
-# A wholly quoted annotation would make NamedTuple start the compiler, which slows every line.
-class Slot(NamedTuple):
-    """An option, or a place in the list of operands."""
+class ArgumentSpec(Record):
+    """A place for an argument: an option that the command takes, or one of its operands."""
 
     names: tuple[str, ...] = ()  # every spelling of an option; empty for an operand
-    roles: tuple[str, ...] = ()  # one for each value that it takes
+    roles: tuple[Role, ...] = ()  # one for each value that it takes
     optional: bool = False  # the value is taken only when attached
     repeats: bool = False  # an operand written `ROLE...`
     summary: str = ""
-    zh: str = ""
-    refuse: str = ""
-    confined: str = ""
-    hint: str = ""
-    risk: str = ""
-    when: tuple[str, ...] = ()
-    unless: tuple[str, ...] = ()
-    fold: bool = False
-    lifts: bool = False
-    last: bool = False
-    recursive: bool = False
-    follows: bool = False
-    opens: tuple[str, ...] = ()
-    operands: tuple["Slot", ...] | None = None
+    zh: str = ""  # the summary in Simplified Chinese
+    refuse: str = ""  # why a command that has it is refused
+    confined: str = ""  # why a command that has it runs only in the sandbox
+    hint: str = ""  # the read-only way to the same end
+    risk: Risk | None = None
+    when: tuple[str, ...] = ()  # `refuse` or `confined` holds only for a value that matches
+    unless: tuple[str, ...] = ()  # or only for a value that does not
+    fold: bool = False  # the value is matched in lower case
+    lifts: bool = False  # it takes back the entry's refusal, as -t does tar's
+    last: bool = False  # no option follows it
+    recursive: bool = False  # it makes the command read whole trees
+    follows: bool = False  # it makes the command follow the links in those trees
+    opens: tuple[Opening, ...] = ()
+    operands: tuple[ArgumentSpec, ...] | None = None  # in place of the entry's, when it is given
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """A program, a builtin or a subcommand."""
 
     name: str  # with its parents: "git stash list"
     source: str  # the file that describes it
     summary: str
-    zh: str
-    syntax: str
-    options: Mapping[str, Slot]  # by spelling: "-k", "--key", "-NUM"
-    operands: tuple[Slot, ...]
-    subcommands: Mapping[str, "Entry"]  # by name and by alias
-    refuse: str
-    verdict: str  # of a refusal: "ask" or "deny"
-    confined: str
-    hint: str
-    risk: str
+    zh: str  # the summary in Simplified Chinese
+    syntax: Syntax
+    options: Mapping[str, ArgumentSpec]  # by spelling: "-k", "--key", "-NUM"
+    operands: tuple[ArgumentSpec, ...]
+    subcommands: Mapping[str, Entry]  # by name and by alias
+    refuse: str  # why it is refused, unless an option lifts that
+    verdict: Literal["ask", "deny"]  # of that refusal
+    confined: str  # why it runs only in the sandbox
+    hint: str  # the read-only way to the same end
+    risk: Risk | None
     builtin: bool
-    effect: str
-    default: str
-    feeds: bool
-    placeholders: tuple[str, ...]
-    exclude: tuple[str, ...]
-    opens: tuple[str, ...]
-    local: bool
-    credentials: tuple[str, ...]
-    first: tuple[str, ...]
-    pin: str
-    environment: Mapping[str, str]
-    harmless_config: tuple[str, ...]
-    allows: tuple[str, ...]
+    effect: Effect  # the judge's model of what it does to the shell
+    default: str  # the operand that it assumes when it is given none
+    feeds: bool  # it appends computed arguments to the command that it runs, as xargs does
+    placeholders: tuple[str, ...]  # the texts that it replaces in that command, as find does {}
+    exclude: tuple[str, ...]  # a searcher's options for skipping a file and a folder by name
+    opens: tuple[Opening, ...]
+    local: bool  # it may come from the workspace
+    credentials: tuple[str, ...]  # the secret files that it needs
+    variables: tuple[str, ...]  # patterns over the secret variables that it needs
+    first: tuple[str, ...]  # options that rosh puts before those of a program given a URL
+    pin: str  # its option for fixing a host's addresses
+    environment: Mapping[str, str]  # set for any line that uses it
+    harmless_config: tuple[str, ...]  # git's settings that name no program
+    allows: tuple[str, ...]  # example lines
     refuses: tuple[str, ...]

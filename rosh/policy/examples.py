@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from rosh.policy.entry import Entry
-from rosh.policy.files import Table
 from rosh.policy.layers import Layer
+from rosh.policy.model import Table
 
 
 class Example(NamedTuple):

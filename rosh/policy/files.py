@@ -1,15 +1,21 @@
 """Reading a TOML file that has a schema, through a cache of what was already parsed and checked."""
 
+from __future__ import annotations
+
 import marshal
 import os
-import stat
 import zlib
 
-from rosh import __version__, resources
-from rosh.hints import Any
-from rosh.policy.model import PolicyError
+from rosh import __version__
+from rosh.base import resources
+from rosh.base.errors import PolicyError
+from rosh.base.files import UnfitFile, read_regular
+from rosh.policy.model import Table
 
-Table = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    pass
+
 Key = tuple[str | int | bytes, ...]  # all that a cached table was made from
 
 LARGEST = 1 << 20
@@ -81,7 +87,7 @@ def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> T
     table = cache.get(path, key) if cache else None
     if table is None:
         if schema_name == "policy" and path.lower().endswith((".json", ".jsonc")):
-            from rosh.policy.pi import convert
+            from rosh.policy.importers.pi import convert
 
             table = convert(path, source).table
         else:
@@ -94,21 +100,15 @@ def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> T
 
 
 def read_bytes(path: str, largest: int = LARGEST, follow: bool = True) -> bytes:
-    """The bytes of a regular file. Anything else is refused unopened: a device may act on open."""
+    """Like `read_regular`, but raises PolicyError."""
     try:
-        mode = os.stat(path, follow_symlinks=follow).st_mode
-        if not stat.S_ISREG(mode):
-            kind = "a symbolic link" if stat.S_ISLNK(mode) else "a folder, pipe or device"
-            raise PolicyError(f"{path}: is {kind}; put a regular file there")
-        with open(os.open(path, _READ | (0 if follow else os.O_NOFOLLOW)), "rb") as file:
-            source = file.read(largest + 1)
+        return read_regular(path, largest, follow)
+    except UnfitFile as error:
+        raise PolicyError(f"{path}: {error}") from None
     except OSError as error:
         from rosh.policy.validation import unreadable
 
         raise unreadable(path, error) from None
-    if len(source) > largest:
-        raise PolicyError(f"{path}: is larger than {largest // 1024} KiB; is it the right file?")
-    return source
 
 
 def present(path: str) -> bool:

@@ -1,12 +1,21 @@
-"""Which files make up a policy, and in what order: base, system, user, project."""
+"""A layer is one policy file. This finds the files, and follows what each extends."""
+
+from __future__ import annotations
 
 import os
 
-from rosh import places, resources
-from rosh.hints import Mapping
+from rosh.base import places, resources
+from rosh.base.errors import PolicyError
 from rosh.policy.catalogue import Source
-from rosh.policy.files import Cache, Table, present, read_toml
-from rosh.policy.model import PolicyError
+from rosh.policy.files import Cache, present, read_toml
+from rosh.policy.model import Table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Literal
+
+    LayerKind = Literal["shipped", "chosen", "system", "user", "project"]
 
 # Tests replace these two. Nothing that a caller of rosh controls may.
 SYSTEM_FOLDER = "/etc/rosh"
@@ -18,9 +27,9 @@ PROJECT_FILE = ".rosh.toml"
 
 
 class Layer:
-    """One policy file. Its kind is "shipped", "chosen", "system", "user" or "project"."""
+    """One policy file."""
 
-    def __init__(self, path: str, table: Table, kind: str, cache: Cache | None) -> None:
+    def __init__(self, path: str, table: Table, kind: LayerKind, cache: Cache | None) -> None:
         self.path, self.table, self.kind, self.cache = path, table, kind, cache
 
     def beside(self, name: str) -> str:
@@ -51,40 +60,7 @@ class Layer:
         return error_in(self.path, keys, problem)
 
 
-class Stack:
-    """The layers of a policy, earliest first. Making one raises PolicyError."""
-
-    def __init__(self, choice: str | None, environment: Mapping[str, str], project: str) -> None:
-        system = system_files()
-        self.locked = bool(system) and is_locked()
-        self.cache = system_cache() if self.locked else _user_cache(environment)
-        choice = None if self.locked else choice or environment.get("ROSH_POLICY")
-
-        walk = _Walk(self.cache)
-        if choice and is_file(choice):
-            walk.add(os.path.abspath(choice), "chosen")
-        else:
-            base = shipped(choice or DEFAULT)
-            if base is None:
-                raise PolicyError(unknown(choice or DEFAULT))
-            walk.add(base if is_base(base) else default_file(), "shipped")
-            walk.add(base, "shipped")
-        walk.bases = not choice  # a choice also takes the place of any base that a layer names
-        for path in system:
-            walk.add(path, "system")
-        if not self.locked and present(path := user_file(environment)):
-            walk.add(path, "user")
-        self.layers = walk.layers
-        bases = [layer.path for layer in self.layers if is_base(layer.path)]
-        self.name = choice or os.path.basename(bases[-1]).removesuffix(".toml")
-
-        if not self.locked and present(path := os.path.join(project, PROJECT_FILE)):
-            from rosh.policy.project import project_layers
-
-            self.layers += project_layers(path, self.cache)
-
-
-class _Walk:
+class Walk:
     """Gathers files, each once and after those that it extends."""
 
     def __init__(self, cache: Cache | None, system: Cache | None = None) -> None:
@@ -93,7 +69,7 @@ class _Walk:
         self._cache, self._system = cache, system or system_cache()
         self._applied: set[str] = set()
 
-    def add(self, path: str, kind: str, chain: tuple[str, ...] = ()) -> None:
+    def add(self, path: str, kind: LayerKind, chain: tuple[str, ...] = ()) -> None:
         real = path if kind == "shipped" else os.path.realpath(path)
         if real in self._applied:
             return
@@ -110,7 +86,7 @@ class _Walk:
         self._applied.add(real)
         self.layers.append(layer)
 
-    def _read(self, path: str, kind: str) -> Layer:
+    def _read(self, path: str, kind: LayerKind) -> Layer:
         if kind == "system":
             _check_system(path)
         cache = self._system if kind == "system" else self._cache
@@ -132,8 +108,8 @@ def _check_parent(layer: Layer, parent: str, chain: tuple[str, ...]) -> None:
 
 
 def is_locked() -> bool:
-    """Whether this account has no say. Root's files alone settle that, before any other is read."""
-    walk = _Walk(None)
+    """Whether the system policy makes rosh ignore this account's own files, flags and variables."""
+    walk = Walk(None)
     walk.bases = walk.extras = False
     for path in system_files():
         walk.add(path, "system")
@@ -146,7 +122,7 @@ def fill_system_cache() -> int:
     cache = system_cache(writes=True)
     os.makedirs(cache.folder, exist_ok=True)
     os.chmod(cache.folder, 0o755)
-    walk = _Walk(cache, cache)
+    walk = Walk(cache, cache)
     walk.add(default_file(), "shipped")
     for path in system_files(everyone=True):
         walk.add(path, "system")
@@ -191,25 +167,19 @@ def system_files(everyone: bool = False) -> list[str]:
     """The machine's file and this account's, or every account's, if they exist."""
     if not present(SYSTEM_FOLDER):
         return []
-    from rosh.policy.system import account
+    from rosh.base import user
 
     users = f"{SYSTEM_FOLDER}/users"
     # Whoever can write a folder can take a file out of it, so an empty one is checked too.
     for folder in filter(present, (SYSTEM_FOLDER, users)):
         _check_system(folder)
-    names = sorted(os.listdir(users)) if everyone and present(users) else [f"{account()[0]}.toml"]
+    names = sorted(os.listdir(users)) if everyone and present(users) else [f"{user.name()}.toml"]
     own = [f"{users}/{name}" for name in names if name.endswith(".toml")]
     return list(filter(present, (f"{SYSTEM_FOLDER}/{USER_FILE}", *own)))
 
 
 def system_cache(writes: bool = False) -> Cache:
     return Cache(f"{SYSTEM_FOLDER}/cache", ADMINISTRATOR, writes)
-
-
-def _user_cache(environment: Mapping[str, str]) -> Cache | None:
-    if not any(environment.get(name, "").startswith("/") for name in ("XDG_CACHE_HOME", "HOME")):
-        return None
-    return Cache(f"{places.cache(environment)}/policy", os.geteuid())
 
 
 def is_base(path: str) -> bool:

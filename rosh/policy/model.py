@@ -1,20 +1,31 @@
 """A policy, with all its layers merged."""
 
-from rosh.hints import Mapping, NamedTuple
+from __future__ import annotations
+
+from rosh.base.records import Record
 from rosh.policy.entry import Entry
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any, Literal
 
-class Rule(NamedTuple):
+    from rosh.base.terms import RuleVerdict
+
+Table = dict[str, "Any"]  # a file's content, or a part of it
+
+
+class Rule(Record):
     """A pattern over commands, paths or hosts, and the verdict on what matches it."""
 
     pattern: str  # as written
-    verdict: str  # "allow", "ask" or "deny"; for a path also "secret"
+    verdict: RuleVerdict
     reason: str
-    confine: bool
+    confine: bool  # False runs what it allows outside the sandbox
     source: str  # the file that holds it
 
 
-class Variables(NamedTuple):
+class Variables(Record):
     """Patterns over the names of variables."""
 
     protected: tuple[str, ...]  # a line cannot set these
@@ -23,7 +34,7 @@ class Variables(NamedTuple):
     dropped: tuple[str, ...]  # taken out of the inherited environment
 
 
-class Policy(NamedTuple):
+class Policy(Record):
     name: str
     files: tuple[str, ...]  # in the order in which they apply
     commands: Mapping[str, Entry]  # reads an entry's file when first asked for it
@@ -35,15 +46,11 @@ class Policy(NamedTuple):
     outside_workspace: tuple[Rule, ...]  # over paths outside it; no match is an allow
     variables: Variables
     environment: Mapping[str, str]  # set for every line
-    layers: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
-    wrappers: str  # "judge" or "ask"
-    sandbox: str  # "auto", "required" or "off", with ROSH_SANDBOX applied
-    parser: str  # "auto" or "both"
-    pty: str  # "auto" or "always"
-    audit: str  # "on", "required" or "off"
+    caches: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
+    wrappers: Literal["judge", "ask"]
+    sandbox: Literal["auto", "required", "off"]  # with ROSH_SANDBOX applied
+    parser: Literal["auto", "both"]
+    pty: Literal["auto", "always"]
+    audit: Literal["on", "required", "off"]
     syslog: bool
     locked: bool
-
-
-class PolicyError(Exception):
-    """A policy or configuration that cannot be used. Its text names the file, place and fix."""

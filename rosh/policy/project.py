@@ -1,9 +1,15 @@
 """The project layer. It comes with a cloned repository, so it is not trusted and only tightens."""
 
-from rosh.hints import Iterator
-from rosh.policy.files import Cache, Table, parsed, read_bytes, read_toml
+from __future__ import annotations
+
+from rosh.base.errors import PolicyError
+from rosh.policy.files import Cache, parsed, read_bytes, read_toml
 from rosh.policy.layers import DEFAULT, Layer, is_file, shipped, unknown
-from rosh.policy.model import PolicyError
+from rosh.policy.model import Table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _LARGEST = 64 * 1024
 _LONGEST_LINE = 1000  # tomllib's time and memory grow with the square of a dotted key's length

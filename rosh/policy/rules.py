@@ -1,26 +1,17 @@
-"""Which rule decides a command or a path. The last match wins."""
+"""Which rule decides a path. The last match wins."""
+
+from __future__ import annotations
 
 import os
 
-from rosh.hints import Iterator, Sequence
+from rosh.base.files import names_in
+from rosh.base.paths import expand_home
+from rosh.base.patterns import matches
 from rosh.policy.model import Rule
-from rosh.policy.patterns import matches, matches_command
 
-_HOMES = ("~", "$HOME", "${HOME}")
-
-
-def command_rule(rules: Sequence[Rule], text: str) -> Rule | None:
-    return next((rule for rule in reversed(rules) if matches_command(rule.pattern, text)), None)
-
-
-def path_rule(rules: Sequence[Rule], absolute_path: str, home: str | None) -> Rule | None:
-    """For one path. For several, keep a PathRules."""
-    return PathRules(rules, home).rule(absolute_path)
-
-
-def expand_home(pattern: str, home: str | None) -> str:
-    first, slash, rest = pattern.partition("/")
-    return (home.rstrip("/") + slash + rest or "/") if home and first in _HOMES else pattern
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
 
 
 class PathRules:
@@ -67,7 +58,7 @@ class PathRules:
             if _stem(form) == form:
                 found.update(self._hidden(form) if os.access(form, os.F_OK) else ())
             elif name != "*" or folder == "/":  # `dir/*` has `dir` as another form
-                for child in _listing(folder):
+                for child in names_in(folder):
                     if matches(name, child):
                         found.update(self._hidden(os.path.join(folder, child)))
         return sorted(found)
@@ -79,7 +70,7 @@ class PathRules:
                 yield os.path.realpath(path)
             return
         inside = path.rstrip("/") + "/"
-        children = [inside + name for name in _listing(path)]
+        children = [inside + name for name in names_in(path)]
         excepted = any(r.verdict == "allow" and f.startswith(inside) for f, _, r in self._forms)
         if self._hides(path) and not excepted and all(map(self._hides, children)):
             yield os.path.realpath(path)
@@ -183,10 +174,3 @@ def _pieces(pattern: str) -> list[str]:
 
 def _longest(pattern: str) -> str:
     return max(_pieces(pattern), key=len)
-
-
-def _listing(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []

@@ -1,19 +1,9 @@
-"""What the system layer rests on: who this account is, and files that only root can change."""
+"""What the system layer rests on: files that only root can change."""
 
 import os
-import pwd
 import stat
 
-from rosh.policy.model import PolicyError
-
-
-def account() -> tuple[str, str | None]:
-    """The name and home of this account, by its uid. One with no name goes by its number."""
-    try:
-        found = pwd.getpwuid(os.getuid())
-    except KeyError:
-        return str(os.getuid()), None
-    return found.pw_name, found.pw_dir
+from rosh.base.errors import PolicyError
 
 
 def check_only_root_writes(path: str, administrator: int) -> None:

@@ -15,9 +15,9 @@ from typing import Any
 
 import fastjsonschema
 
-from rosh import resources
-from rosh.policy.files import Table
-from rosh.policy.model import PolicyError
+from rosh.base import resources
+from rosh.base.errors import PolicyError
+from rosh.policy.model import Table
 
 Keys = Sequence[str | int]
 

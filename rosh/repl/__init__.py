@@ -7,21 +7,19 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from types import FrameType
 
-from rosh.line import Shell
-from rosh.messages import REFUSED
-from rosh.policy.model import PolicyError
-from rosh.process import UsageError
-from rosh.repl import commands, jobs, plain, session
+from rosh.base.errors import REFUSED, PolicyError, UsageError
+from rosh.repl import commands, enter, jobs, plain
 from rosh.repl.editor import Editor
 from rosh.repl.memory import Memory
 from rosh.repl.notices import say
 from rosh.repl.startup import read_promptrc
+from rosh.session import Session
 
 _GREETING = "rosh can look at anything and change nothing. `help` lists what may run."
 
 
-def main(shell: Shell) -> int:
-    memory = Memory(shell)
+def main(session: Session) -> int:
+    memory = Memory(session)
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, _end)
     # Between the editor and a command, the terminal turns these keys into signals for rosh.
@@ -74,7 +72,7 @@ def _turn(memory: Memory, read: Callable[[], str]) -> None:
     memory.warned, memory.warning = memory.warning, False
     try:
         with suppress(PolicyError):  # it is reported when a line needs the policy
-            memory.shell.reload()
+            memory.session.reload()
         if memory.leave_missing_folder():
             say("the folder is gone, so rosh has moved to the nearest one above it")
         text = read()
@@ -90,7 +88,7 @@ def _turn(memory: Memory, read: Callable[[], str]) -> None:
     try:
         memory.history.add(text)
         with _interruptible():
-            session.enter(memory, text)
+            enter.enter(memory, text)
     except KeyboardInterrupt:
         print()
         memory.set_status(130)

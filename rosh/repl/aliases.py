@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from rosh.process import UsageError
+from rosh.base.errors import UsageError
 from rosh.repl.tokens import WORDS, scan
 
 NAME = re.compile(r"[\w.:+@%,^~!-]+")

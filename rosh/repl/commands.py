@@ -2,8 +2,8 @@
 
 import shlex
 
-from rosh.messages import escape
-from rosh.process import UsageError
+from rosh.base.errors import UsageError
+from rosh.base.text import escape
 from rosh.repl import aliases, jobs
 from rosh.repl.memory import Memory
 
@@ -39,7 +39,7 @@ def perform(memory: Memory, words: list[str], rows: list[str], piped: bool) -> i
         case ["fg"] | ["fg", _]:
             return jobs.resume(memory, jobs.find(memory, "".join(words[1:])))
         case ["kill", *names] if names[0] in ("-9", "-KILL", "-TERM") or names[0].startswith("%"):
-            for name in names[names[0].startswith("-") :]:
+            for name in names[1:] if names[0].startswith("-") else names:
                 jobs.end(memory, jobs.find(memory, name))
         case ["bg", *_]:
             raise UsageError("there are no background jobs here; `fg` continues a stopped one")
@@ -48,12 +48,12 @@ def perform(memory: Memory, words: list[str], rows: list[str], piped: bool) -> i
         case ["help", *topic]:
             from rosh.repl import manual
 
-            shell = memory.shell
-            rows += manual.describe(shell, topic) if topic else manual.overview(shell, piped)
+            session = memory.session
+            rows += manual.describe(session, topic) if topic else manual.overview(session, piped)
         case ["why"] if memory.refusal:
             from rosh.repl import manual
 
-            rows += manual.explain(*memory.refusal, memory.shell)
+            rows += manual.explain(*memory.refusal, memory.session)
         case ["why"]:
             rows.append("Nothing has been refused yet.")
         case _:

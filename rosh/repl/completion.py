@@ -12,10 +12,9 @@ from typing import NamedTuple
 from prompt_toolkit import completion
 from prompt_toolkit.document import Document
 
-from rosh.messages import escape
-from rosh.policy.entry import Entry, Slot
-from rosh.policy.model import PolicyError
-from rosh.process import UsageError
+from rosh.base.errors import PolicyError, UsageError
+from rosh.base.text import escape
+from rosh.policy.entry import ArgumentSpec, Entry
 from rosh.repl import git
 from rosh.repl.aliases import expand
 from rosh.repl.memory import Memory
@@ -108,9 +107,9 @@ class _Place:
         if not named and word.kind != "command" and word.kind != "target":
             self.before = "ls -d "  # in a `for` list, a test or an assignment, only a name is used
         self.folder = _folder_after(earlier[: word.command], memory)
-        shell = copy.copy(memory.shell)
-        shell.call = shell.call._replace(state=memory.state._replace(folder=self.folder))
-        self.probe = Probe(shell)
+        session = copy.copy(memory.session)
+        session.move_to(memory.state._replace(folder=self.folder))
+        self.probe = Probe(session)
 
     def words(self, stem: str) -> Iterator[Offer]:
         if self.kind == "command" and "/" not in stem:
@@ -125,11 +124,11 @@ class _Place:
 
     def _entry(self) -> Entry | None:
         """The innermost command or subcommand so far, as the judge sees it."""
-        steps = self.probe.shell.check(self.before, self.probe.disk).steps
+        steps = self.probe.judge(self.before).steps
         words = {token.start for token in scan(self.before) if token.command == 0}
         steps = tuple(step for step in steps if step.start in words)  # none in a substitution
         entries = [step.entry for step in sorted(steps, key=lambda step: step.start) if step.entry]
-        return entries[-1] if entries else self.probe.shell.policy.commands.get(self.name)
+        return entries[-1] if entries else self.probe.session.policy.commands.get(self.name)
 
     def _programs(self, stem: str, own: bool) -> list[Offer]:
         found = self.probe.programs(stem, self.before)
@@ -138,8 +137,8 @@ class _Place:
         return [Offer(*pair) for pair in sorted(found.items()) if pair[0].startswith(stem)]
 
     def _aliases(self) -> dict[str, str]:
-        shell, aliases = self.probe.shell, self.memory.aliases
-        return {n: v for n, v in aliases.items() if preview(n, shell, aliases).kind == "allowed"}
+        session, aliases = self.probe.session, self.memory.aliases
+        return {n: v for n, v in aliases.items() if preview(n, session, aliases).kind == "allowed"}
 
     def _own_arguments(self, stem: str) -> list[Offer]:
         if self.name == "help":
@@ -160,13 +159,13 @@ class _Place:
             yield from self.paths("", "", value, name + equals)
             return
         if stem.startswith("-") and " -- " not in self.before:
-            for name, slot in sorted(self.probe.options(command, entry, stem).items(), key=_rank):
-                joined = slot.roles and not slot.optional and name.startswith("--")
-                yield Offer(name, slot.summary, "=" if joined and len(slot.roles) == 1 else " ")
+            for name, spec in sorted(self.probe.options(command, entry, stem).items(), key=_rank):
+                joined = spec.roles and not spec.optional and name.startswith("--")
+                yield Offer(name, spec.summary, "=" if joined and len(spec.roles) == 1 else " ")
             return
         option = entry.options.get(last)
         value_next = option and option.roles and not option.optional
-        roles = {role for slot in entry.operands for role in slot.roles}
+        roles = {role for spec in entry.operands for role in spec.roles}
         roles = set(option.roles[:1]) if option and value_next else roles
         if entry.subcommands and not value_next:
             subcommands = self.probe.subcommands(command, entry, stem)
@@ -216,10 +215,10 @@ class _Place:
                 yield Offer(path, "", "" if name in folders else " ")
 
 
-def _rank(option: tuple[str, Slot]) -> tuple[bool, bool, str]:
+def _rank(option: tuple[str, ArgumentSpec]) -> tuple[bool, bool, str]:
     """The menu shows ten rows, so described options come first, and of those the short ones."""
-    name, slot = option
-    return not slot.summary, name.startswith("--"), name
+    name, spec = option
+    return not spec.summary, name.startswith("--"), name
 
 
 def _bounded(names: list[str]) -> list[str]:

@@ -38,8 +38,8 @@ from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.widgets import SearchToolbar
 
-from rosh.messages import escape
-from rosh.policy.model import PolicyError
+from rosh.base.errors import PolicyError
+from rosh.base.text import escape
 from rosh.repl.completion import Completer
 from rosh.repl.heading import heading
 from rosh.repl.highlight import STYLE, Highlighter, Speller
@@ -84,7 +84,7 @@ class Editor(AutoSuggest):
         """One line or block. Raises KeyboardInterrupt for Ctrl-C, and EOFError for Ctrl-D."""
         self.preview.cache_clear()
         self.highlighter.generation += 1
-        self.heading = list(heading(self.memory.shell))
+        self.heading = list(heading(self.memory.session))
         self.line.reset()
         self.app.layout.focus(self.line)
         self.app.editing_mode = EditingMode.VI if self.memory.vi else EditingMode.EMACS
@@ -122,7 +122,7 @@ class Editor(AutoSuggest):
 
     def _preview(self, text: str) -> Preview:
         try:
-            return preview(text, self.memory.shell, self.memory.aliases)
+            return preview(text, self.memory.session, self.memory.aliases)
         except PolicyError as error:
             return Preview("refused", f"refused: {error}")
         except Exception as error:  # a fault in judging half a line must not cost the line

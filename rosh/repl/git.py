@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
-from rosh.judge import repository
-from rosh.judge.gitfiles import Unreadable, read
+from rosh.git import repository
+from rosh.git.files import Unreadable, read
 
 _KINDS = {"refs/heads/": "branch", "refs/tags/": "tag", "refs/remotes/": "remote branch"}
 _LIMIT = 1 << 24

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
-from rosh.line import Shell
-from rosh.messages import escape
+from rosh.base.paths import inside
+from rosh.base.text import escape
 from rosh.repl.git import branch
+from rosh.session import Session
 
 
-def heading(shell: Shell) -> Iterator[tuple[str, str]]:
+def heading(session: Session) -> Iterator[tuple[str, str]]:
     """Pairs of a style and a text."""
-    folder, home = shell.folder, shell.inherited.get("HOME", "").rstrip("/")
-    if home and f"{folder}/".startswith(f"{home}/"):
+    folder, home = session.folder, session.context.inherited.get("HOME", "").rstrip("/")
+    if home and inside(folder, home):
         folder = "~" + folder.removeprefix(home)
     yield "class:folder", escape(folder)
-    if name := branch(shell.folder):
+    if name := branch(session.folder):
         yield "class:branch", f" ({escape(name)})"
-    yield "class:policy", f" {escape(shell.policy.name)}"
-    if status := shell.call.state and shell.call.state.status:
+    yield "class:policy", f" {escape(session.policy.name)}"
+    if status := session.state and session.state.status:
         yield "class:failure", f" [{status}]"

@@ -12,7 +12,7 @@ from prompt_toolkit.layout.utils import explode_text_fragments
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
-from rosh.messages import escape
+from rosh.base.text import escape
 from rosh.repl.preview import Preview
 from rosh.repl.tokens import scan
 

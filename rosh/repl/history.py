@@ -1,7 +1,6 @@
 """Earlier lines, in a private file that several shells can add to at once."""
 
 import os
-import pwd
 import stat
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
@@ -9,7 +8,7 @@ from contextlib import suppress
 
 from prompt_toolkit.history import History
 
-from rosh import places
+from rosh.base import places, user
 from rosh.repl.notices import say
 
 _READ = 1 << 20  # bytes from the end of the file
@@ -19,11 +18,7 @@ def history_file(environment: Mapping[str, str], locked: bool) -> str | None:
     """Under a locked policy, neither a variable nor a link may choose where rosh writes."""
     if not locked:
         return os.path.join(places.state(environment), "history")
-    try:
-        home = os.path.realpath(pwd.getpwuid(os.geteuid()).pw_dir)
-    except KeyError:
-        return None
-    folder = places.state({"HOME": home})
+    folder = places.state({"HOME": os.path.realpath(user.home())})
     return os.path.join(folder, "history") if os.path.realpath(folder) == folder else None
 
 

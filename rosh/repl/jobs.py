@@ -3,40 +3,40 @@
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
-from rosh.judge.disk import Disk
-from rosh.messages import escape
-from rosh.process import UsageError
+from rosh.base.errors import UsageError
+from rosh.base.text import escape
+from rosh.core.messages import note_rows
 from rosh.repl.memory import Memory
 from rosh.repl.notices import say
-from rosh.repl.pager import paged
-from rosh.run.permit import Call, Permit, Result
+from rosh.run.permit import Result, Streams
 
 if TYPE_CHECKING:
-    from rosh.run.terminal import Job
+    from rosh.run.process.terminal import Job
 
 STOPPED = 128 + signal.SIGTSTP
 
 
-def start(memory: Memory, title: str, feed: str | None, permit: Permit, call: Call) -> Result:
-    """Run a permit in the foreground. With `feed`, that text is its standard input."""
-    from rosh.run.terminal import Job
-
-    steps = memory.shell.check(permit.text, Disk(walk=False)).steps
-    programs = {step.entry.name for step in steps if step.entry}
-    permit = permit._replace(environment=paged(permit.environment, programs, memory.dumb))
-    with open(os.memfd_create("rosh"), "w+b", 0) as stdin:
-        os.pwrite(stdin.fileno(), os.fsencode(feed or ""), 0)
-        job = Job(permit, call, sys.stdin.fileno(), None if feed is None else stdin.fileno())
-    return _attend(memory, max(memory.jobs, default=0) + 1, title, job)
+@contextmanager
+def terminal_for(memory: Memory, title: str, feed: str | None) -> Iterator[Streams]:
+    """The streams of a line in the foreground. With `feed`, that text is its standard input."""
+    attend = partial(_attend, memory, max(memory.jobs, default=0) + 1, title)
+    with open(os.memfd_create("rosh"), "w+b", 0) as fed:
+        os.pwrite(fed.fileno(), os.fsencode(feed or ""), 0)
+        yield Streams(stdin=0 if feed is None else fed.fileno(), terminal=True, attend=attend)
 
 
 def resume(memory: Memory, number: int) -> int:
     """The prompt has moved on since the job began, so its folder and variables are dropped."""
     title, job = memory.jobs.pop(number)
     print(escape(title), flush=True)
-    return _attend(memory, number, title, job).status
+    result = _attend(memory, number, title, job)
+    sys.stderr.write(note_rows(result.notes))
+    return result.status
 
 
 def end(memory: Memory, number: int) -> None:

@@ -4,13 +4,13 @@ import shutil
 import textwrap
 from collections.abc import Mapping
 
-from rosh.judge.disk import Disk
-from rosh.judge.verdict import Verdict
-from rosh.line import Shell
-from rosh.messages import details, escape
+from rosh.base.text import escape
+from rosh.core.messages import details
+from rosh.judge.judgement import Judgement
 from rosh.policy.entry import Entry
 from rosh.repl.plan import OWN
 from rosh.repl.usable import LIMITED, Probe
+from rosh.session import Session
 
 _KEYS = (
     "Tab completes, Ctrl-R searches the history, Right takes a suggestion, and Alt-Enter starts a "
@@ -18,12 +18,12 @@ _KEYS = (
 )
 
 
-def overview(shell: Shell, piped: bool) -> list[str]:
+def overview(session: Session, piped: bool) -> list[str]:
     """In a pipe each program has its own row and summary, for `help | grep`."""
-    programs = {name: text for name, text in Probe(shell).programs().items() if name not in OWN}
+    programs = {name: text for name, text in Probe(session).programs().items() if name not in OWN}
     limited = {name: text for name, text in programs.items() if text.endswith(LIMITED)}
     lists = {
-        f"The policy {shell.policy.name} lets these run, without the options that write:": {
+        f"The policy {session.policy.name} lets these run, without the options that write:": {
             name: text for name, text in programs.items() if name not in limited
         },
         "These run only in their reading forms; `help NAME` shows which:": limited,
@@ -36,17 +36,17 @@ def overview(shell: Shell, piped: bool) -> list[str]:
     return [*rows, "The prompt's own commands:", *_table(OWN), "", *_wrap(_KEYS, "")]
 
 
-def describe(shell: Shell, words: list[str]) -> list[str]:
+def describe(session: Session, words: list[str]) -> list[str]:
     """One command or subcommand: what of it may be used, and what may not."""
-    command, probe = " ".join(words), Probe(shell)
+    command, probe = " ".join(words), Probe(session)
     if command in OWN:
         return _wrap(f"{command} {OWN[command]}", "")
-    entry: Entry | None = shell.policy.commands.get(words[0])
+    entry: Entry | None = session.policy.commands.get(words[0])
     for word in words[1:]:
         entry = entry.subcommands.get(word) if entry else None
     rows = _wrap(f"{command} {entry.summary}", "") if entry else []
     if not probe.leads_somewhere(command, entry):
-        reasons = shell.check(command, Disk(walk=False)).reasons[:1]
+        reasons = session.preview(command).reasons[:1]
         for reason in reasons:
             rows += _wrap(f"refused: {reason.message}", "")
             rows += _wrap(f"hint: {reason.hint}", "") if reason.hint else []
@@ -59,20 +59,20 @@ def describe(shell: Shell, words: list[str]) -> list[str]:
         )
 
     # The options of `tar` are allowed once one such as -t has made it a reading form.
-    lift = next((name for name, slot in entry.options.items() if slot.lifts and not slot.roles), "")
+    lift = next((name for name, spec in entry.options.items() if spec.lifts and not spec.roles), "")
     options = probe.options(command, entry) | probe.options(f"{command} {lift}", entry)
-    slots = dict.fromkeys(options.values())
+    specs = dict.fromkeys(options.values())
     refused = {
-        ", ".join(slot.names): (slot.refuse or "writes a file")
-        + (", given some values" if slot.when or slot.unless else "")
-        for name, slot in entry.options.items()
-        if name not in options and (slot.refuse or "OUTPUT" in slot.roles)
+        ", ".join(spec.names): (spec.refuse or "writes a file")
+        + (", given some values" if spec.when or spec.unless else "")
+        for name, spec in entry.options.items()
+        if name not in options and (spec.refuse or "OUTPUT" in spec.roles)
     }
     sections = {
         "Subcommands": _table(probe.subcommands(command, entry)),
-        "Options": _table({", ".join(slot.names): slot.summary for slot in slots if slot.summary}),
+        "Options": _table({", ".join(spec.names): spec.summary for spec in specs if spec.summary}),
         "Further options": _wrap(
-            " ".join(n for n, slot in options.items() if not slot.summary), "  "
+            " ".join(n for n, spec in options.items() if not spec.summary), "  "
         ),
         "Refused": _table(refused),
         "Examples": [f"  {escape(line)}" for line in entry.allows if probe.allows(line)][:3],
@@ -82,25 +82,26 @@ def describe(shell: Shell, words: list[str]) -> list[str]:
     return rows
 
 
-def explain(text: str, verdict: Verdict, shell: Shell) -> list[str]:
+def explain(text: str, judgement: Judgement, session: Session) -> list[str]:
     """Every reason for a refusal, with the rule behind it and what could change it."""
     rows = []
-    for reason in verdict.reasons:
-        if reason.verdict != "allow":
-            rows += [escape(reason.message), *details(text, reason)]
-            rows += [f"  decided by: {escape(reason.rule)}"] if reason.rule else []
-    if verdict.syntax:
+    for reason in judgement.refusals:
+        rows += [escape(reason.message), *details(text, reason)]
+        rows += [f"  decided by: {escape(reason.rule.text)}"] if reason.rule else []
+    if judgement.syntax:
         outlook = "No policy or approval can make this text run as it is written."
-    elif verdict.verdict == "deny":
-        outlook = f"The policy {shell.policy.name} denies this, so no approval can make it run."
-    elif shell.policy.locked:
-        outlook = f"The policy {shell.policy.name} is locked; only an administrator can change it."
-    elif shell.ask:
-        outlook = f"Under the policy {shell.policy.name}, this runs only if you approve it."
+    elif judgement.verdict == "deny":
+        outlook = f"The policy {session.policy.name} denies this, so no approval can make it run."
+    elif session.policy.locked:
+        outlook = (
+            f"The policy {session.policy.name} is locked; only an administrator can change it."
+        )
+    elif session.ask:
+        outlook = f"Under the policy {session.policy.name}, this runs only if you approve it."
     else:
         outlook = (
-            f"Under the policy {shell.policy.name}, this runs only if a person approves it: start "
-            "rosh with --ask, or run `roshctl approve` in another terminal."
+            f"Under the policy {session.policy.name}, this runs only if a person approves it: "
+            "start rosh with --ask, or run `roshctl approve` in another terminal."
         )
     return [*rows, *_wrap(outlook, "")]
 

@@ -1,45 +1,44 @@
-"""What the prompt keeps from line to line. The folder and variables are in the Shell."""
+"""What the prompt keeps from line to line. The folder and variables are in the Session."""
 
 import os
 from typing import TYPE_CHECKING
 
-from rosh.judge.verdict import Verdict
-from rosh.line import Shell
+from rosh.base.call import State
+from rosh.judge.judgement import Judgement
 from rosh.repl.history import FileHistory, history_file
-from rosh.run.permit import State
+from rosh.session import Session
 
 if TYPE_CHECKING:
-    from rosh.run.terminal import Job
+    from rosh.run.process.terminal import Job
 
 
 class Memory:
-    def __init__(self, shell: Shell) -> None:
-        shell.track()
-        shell.advice = "`why` says what decided, and what could allow it"
-        self.shell = shell
-        self.dumb = shell.inherited.get("TERM", "dumb") in ("dumb", "unknown", "")
-        self.colour = not self.dumb and not shell.inherited.get("NO_COLOR")
-        self.history = FileHistory(history_file(shell.inherited, shell.policy.locked))
+    def __init__(self, session: Session) -> None:
+        session.track()
+        self.session = session
+        self.dumb = session.context.inherited.get("TERM", "dumb") in ("dumb", "unknown", "")
+        self.colour = not self.dumb and not session.context.inherited.get("NO_COLOR")
+        self.history = FileHistory(history_file(session.context.inherited, session.policy.locked))
         self.aliases: dict[str, str] = {}
         self.vi = False
         self.jobs: dict[int, tuple[str, Job]] = {}  # by number; the latest to stop comes last
-        self.refusal: tuple[str, Verdict] | None = None
+        self.refusal: tuple[str, Judgement] | None = None
         self.ahead = bytearray()  # keys that were typed, and that nothing has read yet
         self.warning = self.warned = False  # of stopped jobs: by this line, and by the one before
 
     @property
     def state(self) -> State:
-        assert self.shell.call.state
-        return self.shell.call.state
+        assert self.session.state
+        return self.session.state
 
     @state.setter
     def state(self, state: State) -> None:
-        self.shell.call = self.shell.call._replace(state=state)
+        self.session.move_to(state)
 
     @property
     def variables(self) -> dict[str, str]:
         special = {"PWD": self.state.folder, "?": str(self.state.status)}
-        return {**self.shell.environment, **self.state.variables, **special}
+        return {**self.session.context.environment, **self.state.variables, **special}
 
     def set_status(self, status: int) -> None:
         self.state = self.state._replace(status=status)

@@ -2,7 +2,7 @@
 
 import sys
 
-from rosh.messages import escape
+from rosh.base.text import escape
 
 
 def say(message: str) -> None:

@@ -12,7 +12,7 @@ _CTRL_D = b"\x04"
 
 def read(memory: Memory) -> str:
     """One line or block. Raises KeyboardInterrupt for Ctrl-C, and EOFError for Ctrl-D."""
-    text = _row(memory, "".join(part for _, part in heading(memory.shell)) + " $ ")
+    text = _row(memory, "".join(part for _, part in heading(memory.session)) + " $ ")
     while unfinished(text, memory.aliases):
         try:
             text += "\n" + _row(memory, "> ")

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from rosh.judge.disk import Disk
-from rosh.line import Shell
-from rosh.process import UsageError
+from rosh.base.errors import UsageError
 from rosh.repl.aliases import expand
 from rosh.repl.plan import OWN, Misuse, literal, plan
 from rosh.repl.tokens import scan
-from rosh.review import has_console
+from rosh.review.answer import has_console
+from rosh.session import Session
 from rosh.syntax import ParseError, open_here_document, parse
 
 _LONGEST = 20_000
@@ -36,7 +35,7 @@ def unfinished(typed: str, aliases: Mapping[str, str]) -> bool:
     return continued or open_here_document(text + "\n")
 
 
-def preview(typed: str, shell: Shell, aliases: Mapping[str, str]) -> Preview:
+def preview(typed: str, session: Session, aliases: Mapping[str, str]) -> Preview:
     if len(typed) > _LONGEST:
         return Preview("unfinished", "a long text: it is judged when you press Enter")
     try:
@@ -53,27 +52,31 @@ def preview(typed: str, shell: Shell, aliases: Mapping[str, str]) -> Preview:
         name = literal(parts.before[-1].words[0], {}) or ""
         return Preview("allowed", f"allowed: {name} {OWN[name]}" if name in OWN else "allowed")
 
-    verdict = shell.check(parts.text, Disk(walk=False))
+    judgement = session.preview(parts.text)
     open_ended = "<<" in parts.text or parts.text.endswith("\\")
-    if verdict.verdict == "allow" and open_ended and unfinished(typed, aliases):
+    if judgement.verdict == "allow" and open_ended and unfinished(typed, aliases):
         return Preview("unfinished", "unfinished: Enter starts the next row")
-    if verdict.verdict == "allow":
-        confined = verdict.basis == "confined" and verdict.reasons
-        why = f", confined by the kernel: {verdict.reasons[0].message}" if confined else ""
+    if judgement.verdict == "allow":
+        confined = judgement.basis == "confined" and judgement.reasons
+        why = f", confined by the kernel: {judgement.reasons[0].message}" if confined else ""
         return Preview("allowed", "allowed" + why)
-    reasons = [reason for reason in verdict.reasons if reason.verdict != "allow"]
-    if verdict.syntax == "incomplete":
+    reasons = judgement.refusals
+    if judgement.syntax == "incomplete":
         return Preview("unfinished", f"unfinished: {reasons[0].message}")
     marks = tuple(line.typed(parts.offset + r.start, parts.offset + r.end) for r in reasons)
-    if _half_a_name(typed[marks[0][0] :], shell):
+    if _half_a_name(typed[marks[0][0] :], session):
         return Preview("", reasons[0].message, None, marks)
-    asked = verdict.verdict == "ask" and not shell.policy.locked
-    lead = "needs approval" if asked and (shell.ask or has_console(shell.inherited)) else "refused"
-    lead = "syntax error" if verdict.syntax else lead
+    asked = judgement.verdict == "ask" and not session.policy.locked
+    lead = (
+        "needs approval"
+        if asked and (session.ask or has_console(session.context.inherited))
+        else "refused"
+    )
+    lead = "syntax error" if judgement.syntax else lead
     return Preview("refused", f"{lead}: {reasons[0].message}", reasons[0].hint, marks)
 
 
-def _half_a_name(word: str, shell: Shell) -> bool:
+def _half_a_name(word: str, session: Session) -> bool:
     """Every command is unknown until its last letter, which is no cause for alarm."""
-    names = {*shell.policy.commands, *OWN} if word.isalnum() else set()
+    names = {*session.policy.commands, *OWN} if word.isalnum() else set()
     return word not in names and any(name.startswith(word) for name in names)

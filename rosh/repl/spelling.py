@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from rosh.messages import escape
+from rosh.base.text import escape
 from rosh.repl.plan import literal
 from rosh.syntax import nodes, parse
 

@@ -2,8 +2,8 @@
 
 import os
 
-from rosh import places
-from rosh.process import UsageError
+from rosh.base import places
+from rosh.base.errors import UsageError
 from rosh.repl import commands
 from rosh.repl.memory import Memory
 from rosh.repl.notices import say
@@ -11,8 +11,8 @@ from rosh.repl.plan import Misuse, literal, plan
 
 
 def read_promptrc(memory: Memory) -> None:
-    path = os.path.join(places.config(memory.shell.inherited), "promptrc")
-    if memory.shell.policy.locked or not os.path.isfile(path):
+    path = os.path.join(places.config(memory.session.context.inherited), "promptrc")
+    if memory.session.policy.locked or not os.path.isfile(path):
         return
     try:
         with open(path, encoding="utf-8-sig") as file:

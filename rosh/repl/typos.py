@@ -3,7 +3,7 @@
 import shutil
 from difflib import get_close_matches
 
-from rosh.judge.verdict import Verdict
+from rosh.judge.judgement import Judgement
 from rosh.repl.memory import Memory
 from rosh.repl.plan import OWN
 from rosh.repl.usable import Probe
@@ -17,20 +17,22 @@ _HABITS = {
 }
 
 
-def guess(verdict: Verdict, memory: Memory) -> str | None:
+def guess(judgement: Judgement, memory: Memory) -> str | None:
     """Advice on the first refused name that is neither described nor installed."""
-    shell = memory.shell
-    for step in verdict.steps:
+    session = memory.session
+    for step in judgement.steps:
         name = step.words[0]
         if step.entry or step.verdict == "allow":
             continue
         if name.startswith("!"):
             return "there is no history expansion; Up and Ctrl-R recall earlier lines"
-        if not name[:1].isalnum() or shutil.which(name, path=shell.inherited.get("PATH", "")):
+        if not name[:1].isalnum() or shutil.which(
+            name, path=session.context.inherited.get("PATH", "")
+        ):
             continue
         if name in _HABITS:
             return _HABITS[name]
-        known = sorted({*Probe(shell).programs(name[0]), *OWN, *memory.aliases})
+        known = sorted({*Probe(session).programs(name[0]), *OWN, *memory.aliases})
         # Two swapped letters leave a short name too unlike itself for difflib.
         swapped = [other for other in known if sorted(other) == sorted(name)]
         for close in swapped or get_close_matches(name, known, 1, 0.75):

@@ -3,9 +3,11 @@
 import shutil
 from collections.abc import Iterator
 
-from rosh.judge.disk import Disk
-from rosh.line import Shell
-from rosh.policy.entry import Entry, Slot
+from rosh.core.decide import preview
+from rosh.judge.files.disk import Disk
+from rosh.judge.judgement import Judgement
+from rosh.policy.entry import ArgumentSpec, Entry
+from rosh.session import Session
 
 LIMITED = " (only its reading forms)"
 _QUERIES = ("--help", "--version")
@@ -17,16 +19,19 @@ _SAMPLES |= {"VARIABLE": "x", "PLACEHOLDER": "{}", "COMMAND": "ls ';'", "OUTPUT"
 class Probe:
     """Asks about many lines, reading the disk once."""
 
-    def __init__(self, shell: Shell) -> None:
-        self.shell = shell
+    def __init__(self, session: Session) -> None:
+        self.session = session
         self.disk = Disk(walk=False)
 
+    def judge(self, line: str) -> Judgement:
+        return preview(line, self.session.context, self.disk)
+
     def allows(self, line: str) -> bool:
-        return self.shell.check(line, self.disk).verdict == "allow"
+        return self.judge(line).verdict == "allow"
 
     def programs(self, prefix: str = "", before: str = "") -> dict[str, str]:
         """The installed programs that have an allowed form after `before`, with their summaries."""
-        policy, path = self.shell.policy, self.shell.environment.get("PATH", "")
+        policy, path = self.session.policy, self.session.context.environment.get("PATH", "")
         ruled = {rule.pattern.split(" ")[0] for rule in policy.rules if rule.verdict == "allow"}
         found = {}
         for name in sorted(n for n in {*policy.commands, *ruled} if n.startswith(prefix)):
@@ -43,13 +48,13 @@ class Probe:
             if name.startswith(prefix) and self.leads_somewhere(f"{command} {name}", subcommand)
         }
 
-    def options(self, command: str, entry: Entry, prefix: str = "") -> dict[str, Slot]:
+    def options(self, command: str, entry: Entry, prefix: str = "") -> dict[str, ArgumentSpec]:
         return {
-            name: slot
-            for name, slot in entry.options.items()
+            name: spec
+            for name, spec in entry.options.items()
             if name.startswith(prefix)
             and not name.startswith("-NUM")
-            and self._takes(f"{command} {_with_values(name, slot)}", entry)
+            and self._takes(f"{command} {_with_values(name, spec)}", entry)
         }
 
     def _takes(self, command: str, entry: Entry) -> bool:
@@ -68,28 +73,28 @@ class Probe:
 
     def _forms(self, command: str, entry: Entry | None) -> Iterator[str]:
         yield command
-        for rule in self.shell.policy.rules:
+        for rule in self.session.policy.rules:
             if rule.verdict == "allow" and rule.pattern.startswith(command + " "):
                 yield rule.pattern.replace("*", "x")
         if not entry:
             return
         # `rm --help` is allowed, which does not make `rm` worth offering.
         lifts = {n: s for n, s in entry.options.items() if s.lifts and not _is_query(s)}
-        yield from (f"{command} {_with_values(name, slot)}" for name, slot in lifts.items())
+        yield from (f"{command} {_with_values(name, spec)}" for name, spec in lifts.items())
         if command == entry.name and (lifts or not entry.refuse):
             yield from entry.allows
         for name, subcommand in entry.subcommands.items():
             yield from self._forms(f"{command} {name}", subcommand)
 
 
-def _is_query(slot: Slot) -> bool:
-    return any(name in slot.names for name in _QUERIES)
+def _is_query(spec: ArgumentSpec) -> bool:
+    return any(name in spec.names for name in _QUERIES)
 
 
 def _summary(entry: Entry) -> str:
     return entry.summary + (LIMITED if entry.refuse else "")
 
 
-def _with_values(name: str, slot: Slot) -> str:
-    roles = () if slot.optional else slot.roles
+def _with_values(name: str, spec: ArgumentSpec) -> str:
+    roles = () if spec.optional else spec.roles
     return " ".join([name, *(_SAMPLES.get(role, "/dev/null") for role in roles)])

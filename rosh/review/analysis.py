@@ -9,25 +9,26 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from rosh.messages import escape
-from rosh.review.clients import CallError
+from rosh.base.terms import Risk
+from rosh.base.text import escape
 from rosh.review.config import Classifier, Config, Explainer
 from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, worst
+from rosh.review.models import CallError
 
 
 @dataclass(frozen=True)
 class Rating:
-    label: str
+    label: Risk
     confidence: float
     probabilities: Mapping[str, float]
 
 
-def label_for(probabilities: Mapping[str, float], confidence: float, limits: Classifier) -> str:
+def label_for(probabilities: Mapping[str, float], confidence: float, limits: Classifier) -> Risk:
     if probabilities[UNSAFE] >= limits.unsafe:
         return UNSAFE
     if confidence < limits.confidence:
         return UNKNOWN
-    larger = SAFE_RO if probabilities[SAFE_RO] > probabilities[SAFE_RW] else SAFE_RW
+    larger: Risk = SAFE_RO if probabilities[SAFE_RO] > probabilities[SAFE_RW] else SAFE_RW
     return larger if probabilities[larger] >= limits.safe else UNKNOWN
 
 
@@ -35,7 +36,7 @@ class Analysis:
     """Both calls for one line. Each of `prose` and `rating` is None until its call has ended."""
 
     def __init__(
-        self, masked: str, offline_label: str, config: Config, environment: Mapping[str, str]
+        self, masked: str, offline_label: Risk, config: Config, environment: Mapping[str, str]
     ) -> None:
         self.config = config
         self.offline_label = offline_label
@@ -45,12 +46,12 @@ class Analysis:
         self._environment = environment
 
     @property
-    def label(self) -> str:
+    def label(self) -> Risk:
         """The classifier can settle an unknown label or raise a known one, but lower none."""
         labels = [self.offline_label]
         if isinstance(self.rating, Rating):
             labels.append(self.rating.label)
-        known = [label for label in labels if label != UNKNOWN]
+        known: list[Risk] = [label for label in labels if label != UNKNOWN]
         return worst(known) if known else UNKNOWN
 
     @property
@@ -92,7 +93,7 @@ class Analysis:
             # The clients' own time-outs are for each read, so a trickle would outlast them.
             async with asyncio.timeout(settings.timeout):
                 process = await asyncio.create_subprocess_exec(
-                    *(sys.executable, "-I", "-m", "rosh.review.clients", kind),
+                    *(sys.executable, "-I", "-m", "rosh.review.models", kind),
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=asyncio.subprocess.DEVNULL,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rosh import places
+from rosh.base import places
 from rosh.policy.files import present, read_toml
 from rosh.policy.validation import error_in
 

@@ -16,10 +16,12 @@ from prompt_toolkit.layout import Layout, Window
 from prompt_toolkit.layout.controls import FormattedTextControl
 
 from rosh import __version__
-from rosh.policy.model import PolicyError
-from rosh.policy.system import account
-from rosh.review import Answer, Question, transport
+from rosh.base import user
+from rosh.base.errors import PolicyError
+from rosh.core.decide import Decision
+from rosh.review import transport
 from rosh.review.analysis import Analysis
+from rosh.review.answer import Answer
 from rosh.review.config import Config, load
 from rosh.review.dialog import BLOCKED, REFUSED, Dialog, Waiting
 from rosh.review.display import application
@@ -48,7 +50,7 @@ class Desk:
         analysis = Analysis(request.masked, request.label, self.config, self.environment)
         deadline = loop.time() + self.config.timeout
         waiting = Waiting(request, caller, analysis, loop.create_future(), deadline)
-        late = Answer(note=f"nobody answered within {self.config.timeout:g} s")
+        late = Answer(remark=f"nobody answered within {self.config.timeout:g} s")
         clock = loop.call_at(deadline, waiting.settle, late)
         waiting.answer.add_done_callback(lambda _: clock.cancel())
         await self.settle_unasked(waiting)
@@ -60,10 +62,10 @@ class Desk:
         if granted and unrated and self.config.auto_block_unsafe:
             await waiting.analysis.rate()  # a pattern covers lines that nobody has rated
         if waiting.analysis.blocked:
-            waiting.settle(Answer(note=BLOCKED))
+            waiting.settle(Answer(remark=BLOCKED))
         elif granted and not waiting.answer.done():
             waiting.remembered = True
-            waiting.settle(Answer(approver=account()[0]))
+            waiting.settle(Answer(approver=user.name()))
 
     def report(self, waiting: Waiting) -> None:
         """Leave the line and its answer in the terminal's history."""
@@ -83,18 +85,19 @@ class Desk:
 def _outcome(waiting: Waiting) -> str:
     answer = waiting.answer.result()
     if not answer.approver:
-        return f"not run, {answer.note}"
+        return f"not run, {answer.remark}"
     return "approved by an earlier `a`" if waiting.remembered else "approved"
 
 
-def ask_here(question: Question, environment: Mapping[str, str], descriptor: int) -> Answer:
+def ask_here(decision: Decision, descriptor: int) -> Answer:
     """Ask at this shell's own terminal, and close the descriptor. Standard output is the line's."""
+    environment = decision.context.inherited
     with open(descriptor, "w", errors="backslashreplace") as terminal:
         try:
             desk = Desk(load(environment), terminal, environment, _own_grants)
-            return asyncio.run(_ask_one(desk, Request.make(question, environment)))
+            return asyncio.run(_ask_one(desk, Request.make(decision)))
         except PolicyError as error:
-            return Answer(note=f"the question cannot be asked: {error}")
+            return Answer(remark=f"the question cannot be asked: {error}")
 
 
 async def _ask_one(desk: Desk, request: Request) -> Answer:
@@ -103,7 +106,7 @@ async def _ask_one(desk: Desk, request: Request) -> Answer:
         try:
             await Dialog(waiting, desk.grants, desk.terminal, desk.environment).run()
         except EOFError:
-            waiting.settle(Answer(note=REFUSED))
+            waiting.settle(Answer(remark=REFUSED))
     if waiting.answer.result().approver:  # the question has been erased, or was never shown
         desk.write(sentence(f"rosh: {_outcome(waiting)}, so it runs unconfined", desk.width))
     return waiting.answer.result()
@@ -170,7 +173,9 @@ class Console:
                 answer = await asyncio.shield(waiting.answer)
             finally:
                 hang_up.cancel()
-            writer.write(transport.encode({"approved": bool(answer.approver), "note": answer.note}))
+            writer.write(
+                transport.encode({"approved": bool(answer.approver), "note": answer.remark})
+            )
             await writer.drain()
 
     async def _hear(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Request:
@@ -190,7 +195,7 @@ class Console:
 async def _hang_up(reader: asyncio.StreamReader, waiting: Waiting) -> None:
     with contextlib.suppress(OSError):
         await reader.read(1)
-    waiting.settle(Answer(note=_LEFT))
+    waiting.settle(Answer(remark=_LEFT))
 
 
 def _caller(pid: int) -> str:

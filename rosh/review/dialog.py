@@ -19,9 +19,9 @@ from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
 from prompt_toolkit.layout.processors import BeforeInput
 
-from rosh.policy.system import account
-from rosh.review import Answer
+from rosh.base import user
 from rosh.review.analysis import Analysis
+from rosh.review.answer import Answer
 from rosh.review.display import application, is_dumb
 from rosh.review.grants import Grants, describe, offered
 from rosh.review.preview import WARNING, Row, preview, sentence
@@ -107,7 +107,7 @@ class Dialog:
 
     def _analysed(self) -> None:
         if self._waiting.analysis.blocked:
-            self._waiting.settle(Answer(note=BLOCKED))
+            self._waiting.settle(Answer(remark=BLOCKED))
         self._app.invalidate()
 
     def _build(self) -> Application[str]:
@@ -121,7 +121,7 @@ class Dialog:
         keys.add("y", filter=ready)(lambda event: self._approve(event, remember=False))
         keys.add("a", filter=ready)(lambda event: self._approve(event, remember=True))
         keys.add("tab", filter=ready)(self._switch)
-        keys.add("n", filter=ready)(lambda _: self._waiting.settle(Answer(note=REFUSED)))
+        keys.add("n", filter=ready)(lambda _: self._waiting.settle(Answer(remark=REFUSED)))
         keys.add("r", filter=ready)(lambda event: event.app.layout.focus(field))
         keys.add(*_key(self._viewer.key), filter=choosing)(lambda _: self._leave("view"))
         keys.add("escape", filter=self._typing)(self._back)
@@ -142,7 +142,7 @@ class Dialog:
         elif not self._waiting.answer.done():
             if remember:
                 self._grants.add(self._waiting.request, self._by_pattern)
-            self._waiting.settle(Answer(approver=account()[0]))
+            self._waiting.settle(Answer(approver=user.name()))
 
     def _switch(self, _: KeyPressEvent) -> None:
         self._by_pattern = bool(self._patterns) and not self._by_pattern
@@ -153,7 +153,7 @@ class Dialog:
 
     def _refuse_with(self, buffer: Buffer) -> bool:
         reason = buffer.text.strip()
-        self._waiting.settle(Answer(note=f"{REFUSED}: {reason}" if reason else REFUSED))
+        self._waiting.settle(Answer(remark=f"{REFUSED}: {reason}" if reason else REFUSED))
         return False
 
     def _text(self) -> StyleAndTextTuples:

@@ -2,14 +2,23 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from rosh.audit import command_name
-from rosh.judge.verdict import Reason, Step, Verdict
-from rosh.policy.entry import Entry, Slot
-from rosh.review.exposure import Exposure, is_redirect
+from rosh.base.paths import inside
+from rosh.base.terms import Risk
+from rosh.base.text import quoted
+from rosh.core.decide import Decision
+from rosh.judge.files.paths import places_named
+from rosh.judge.files.secrets import Secrets
+from rosh.judge.judgement import Judgement, Step
+from rosh.judge.reasons import Reason
+from rosh.policy.entry import ArgumentSpec, Entry
 
-SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE = LABELS = ("safe-ro", "safe-rw", "unknown", "unsafe")
+SAFE_RO: Final = "safe-ro"
+SAFE_RW: Final = "safe-rw"
+UNKNOWN: Final = "unknown"
+UNSAFE: Final = "unsafe"
+LABELS: tuple[Risk, ...] = (SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE)  # from the least to the worst
 
 _MOST_OPTIONS = 4
 _QUERIES = {"--help", "--version"}
@@ -21,36 +30,62 @@ class Part(NamedTuple):
     name: str
     en: str
     zh: str
-    label: str
+    label: Risk
 
 
-def worst(labels: Iterable[str]) -> str:
+def worst(labels: Iterable[Risk]) -> Risk:
     return max(labels, key=LABELS.index, default=SAFE_RO)
 
 
-def explain(verdict: Verdict, folder: str, exposure: Exposure) -> tuple[Part, ...]:
+def explain(decision: Decision) -> tuple[Part, ...]:
     """The parts in the order of the line, each once."""
-    moved = any(step.words[0] in ("cd", "pushd", "popd") for step in verdict.steps)
-    refusals = [reason for reason in verdict.reasons if reason.verdict != "allow"]
-    doubts = [reason for reason in exposure.rest.reasons if refusals and reason.verdict == "allow"]
-    *owned, loose = reasons_by_step(verdict.steps, [*refusals, *doubts])
+    judgement, folder = decision.judgement, decision.context.folder
+    moved = any(step.words[0] in ("cd", "pushd", "popd") for step in judgement.steps)
+    *owned, loose = reasons_by_step(judgement.steps, [*judgement.refusals, *bared(judgement)])
     parts = []
-    for step, reasons in sorted(zip(verdict.steps, owned, strict=True), key=lambda p: p[0].start):
-        if is_redirect(step):
+    for step, reasons in sorted(zip(judgement.steps, owned, strict=True), key=lambda p: p[0].start):
+        if step.kind == "redirect":
             part = _redirect(step, None if moved else folder)
         else:
-            part = Part(command_name(step), *_sentences(step, reasons), step_label(step, reasons))
+            part = Part(step.name, *_sentences(step, reasons), step_label(step, reasons))
             if part.label == SAFE_RW and not all(_is_near(word, folder) for word in step.words[1:]):
                 part = part._replace(label=UNKNOWN)
-        if step.verdict != "allow" and (named := exposure.protected.intersection(step.words)):
+        if named := protected_words(step, decision):
             en, zh = f"; {min(named)} is a protected file", f"；{min(named)} 是受保护的文件"
             part = Part(part.name, part.en + en, part.zh + zh, UNSAFE)
         parts.append(part)
     for reason in loose:
-        label = UNSAFE if reason.verdict == "deny" and not verdict.syntax else UNKNOWN
-        lead = "语法错误" if verdict.syntax else "需要注意"
+        label: Risk = UNSAFE if reason.weight == "deny" and not judgement.syntax else UNKNOWN
+        lead = "语法错误" if judgement.syntax else "需要注意"
         parts.append(Part("", reason.message, f"{lead}：{reason.message}", label))
     return tuple(dict.fromkeys(parts))
+
+
+def bared(judgement: Judgement) -> list[Reason]:
+    """The doubts about a refused line's other commands, which an approval would run unconfined."""
+    if not judgement.refusals or any(
+        r.code in ("no-sandbox", "opening") for r in judgement.refusals
+    ):
+        return []  # those refusals repeat the doubts
+    refused = [step for step in judgement.steps if step.verdict != "allow"]
+    return [
+        doubt
+        for doubt in judgement.doubts
+        if not any(step.start <= doubt.start and doubt.end <= step.end for step in refused)
+    ]
+
+
+def protected_words(step: Step, decision: Decision) -> set[str]:
+    """The words of a refused command that name a secret or a closed path."""
+    if step.verdict == "allow":
+        return set()
+    context, disk = decision.context, decision.disk
+    secrets = Secrets.of(context.policy, context.home, disk)
+    return {
+        word
+        for word in step.words[1:]
+        if any(map(secrets.rule, places_named(disk, step.folder, word)))
+    }
 
 
 def reasons_by_step(steps: Sequence[Step], reasons: Iterable[Reason]) -> list[list[Reason]]:
@@ -59,7 +94,7 @@ def reasons_by_step(steps: Sequence[Step], reasons: Iterable[Reason]) -> list[li
     for reason in reasons:
         # All the commands in the text of `bash -c` share one span, so their names must decide.
         holders = [
-            (step.end - step.start, f"`{command_name(step)}" not in reason.message, -number)
+            (step.end - step.start, step.name != reason.command, -number)
             for number, step in enumerate(steps)
             if step.start <= reason.start and reason.end <= step.end
         ]
@@ -67,30 +102,27 @@ def reasons_by_step(steps: Sequence[Step], reasons: Iterable[Reason]) -> list[li
     return owned
 
 
-def step_label(step: Step, reasons: list[Reason]) -> str:
+def step_label(step: Step, reasons: list[Reason]) -> Risk:
     """A wrapper has no reasons of its own, and leaves the risk to the command inside."""
-    if any(reason.verdict == "deny" for reason in reasons):
+    if any(reason.weight == "deny" for reason in reasons):
         return UNSAFE
     if step.entry is None or "overlay" in step.entry.opens:
         return UNKNOWN
-    labels = [slot.risk for slot in step.options if slot.risk and not slot.refuse and reasons]
+    labels: list[Risk] = [
+        spec.risk for spec in step.options if spec.risk and not spec.refuse and reasons
+    ]
     for reason in reasons:
         cause = _cause(step, reason)
         labels.append(cause.risk if cause and cause.risk else UNKNOWN)
     return worst(labels)
 
 
-def _cause(step: Step, reason: Reason) -> Entry | Slot | None:
+def _cause(step: Step, reason: Reason) -> Entry | ArgumentSpec | None:
     """The entry or option whose refusal a reason reports."""
-    for cause in (*step.options, step.entry):
-        if cause and cause.refuse and reason.message.endswith(cause.refuse):
-            return cause
-    if reason.message.startswith(f"`{command_name(step)}") and "` writes " in reason.message:
-        for slot in step.options:
-            if "OUTPUT" in slot.roles:
-                target = reason.message.partition("` writes ")[2]
-                return slot._replace(refuse=f"writes {target}", zh=slot.zh or "写入文件")
-    return None
+    if reason.code == "output" and reason.spec:
+        target = quoted(reason.subject) if reason.subject else "a file"
+        return reason.spec._replace(refuse=f"writes {target}", zh=reason.spec.zh or "写入文件")
+    return step.entry if reason.code == "entry" and reason.weight != "doubt" else reason.spec
 
 
 def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
@@ -103,7 +135,7 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
     en, zh = [entry.summary], [entry.zh or entry.summary]
     for reason in reasons:
         cause = _cause(step, reason)
-        if isinstance(cause, Slot):
+        if isinstance(cause, ArgumentSpec):
             option = "".join(cause.names[:1])
             en.append(f"{option} {cause.refuse}".strip())
             zh.append(f"{option} {cause.zh or cause.refuse}".strip())
@@ -114,15 +146,15 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
             en.append(f"in this form it {entry.refuse}")
             zh.append("这种用法不是只读的")
     named = dict.fromkeys(s for s in step.options if s.names and s.summary and not s.refuse)
-    for slot in sorted(named, key=lambda slot: not slot.risk)[:_MOST_OPTIONS]:
-        en.append(f"{slot.names[0]}: {slot.summary}")
-        zh += [f"{slot.names[0]}：{slot.zh}"] if slot.zh else []
+    for spec in sorted(named, key=lambda spec: not spec.risk)[:_MOST_OPTIONS]:
+        en.append(f"{spec.names[0]}: {spec.summary}")
+        zh += [f"{spec.names[0]}：{spec.zh}"] if spec.zh else []
     return "; ".join(dict.fromkeys(en)), "；".join(dict.fromkeys(zh))
 
 
 def _has_reading_form(entry: Entry) -> bool:
     """As tar has, and not just as rm has `--help`."""
-    lifting = (set(slot.names) for slot in entry.options.values() if slot.lifts)
+    lifting = (set(spec.names) for spec in entry.options.values() if spec.lifts)
     return entry.refuse != entry.summary and any(not names & _QUERIES for names in lifting)
 
 
@@ -133,9 +165,9 @@ def _is_near(word: str, folder: str | None) -> bool:
     """
     if "$" in word or "`" in word:
         return False
-    path = os.path.realpath(os.path.join(folder or "/", word)) + "/"
-    tops = [os.path.realpath(top).rstrip("/") + "/" for top in (folder, "/tmp") if top]
-    return any(path.startswith(top) and "/." not in path[len(top) - 1 :] for top in tops)
+    path = os.path.realpath(os.path.join(folder or "/", word))
+    tops = [os.path.realpath(top) for top in (folder, "/tmp") if top]
+    return any(inside(path, top) and "/." not in path.removeprefix(top.rstrip("/")) for top in tops)
 
 
 def _redirect(step: Step, folder: str | None) -> Part:
@@ -144,7 +176,7 @@ def _redirect(step: Step, folder: str | None) -> Part:
     name, appends = f"{operator} {target}", operator.endswith(">>")
     path = os.path.join(folder or "/", target)
     known = "$" not in target and "`" not in target and bool(folder or os.path.isabs(target))
-    label = SAFE_RW if known and _is_near(target, folder) else UNKNOWN
+    label: Risk = SAFE_RW if known and _is_near(target, folder) else UNKNOWN
     if known and os.path.exists(path) and not (appends and os.path.isfile(path)):
         return Part(name, "overwrites this file, which exists", "覆盖这个已存在的文件", UNSAFE)
     if appends:

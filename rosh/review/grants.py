@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from rosh.messages import escape
+from rosh.base.text import escape
 from rosh.review.plain import Command
 from rosh.review.request import Request
 

@@ -7,9 +7,10 @@ is literal, and whose other commands are harmless without a sandbox.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rosh.judge.verdict import Step, Verdict
-from rosh.review.explanation import UNKNOWN, reasons_by_step, step_label
-from rosh.review.exposure import Exposure
+from rosh.core.decide import Decision
+from rosh.judge.judgement import Judgement, Step
+from rosh.judge.reasons import Reason
+from rosh.review.explanation import UNKNOWN, bared, protected_words, reasons_by_step, step_label
 from rosh.syntax import nodes, parse
 from rosh.syntax.second import disagreement
 
@@ -25,39 +26,50 @@ class Command(NamedTuple):
     causes: tuple[str, ...]  # its reasons and options; a pattern covers no others
 
 
-def plain_commands(text: str, verdict: Verdict, exposure: Exposure) -> tuple[Command, ...]:
+def plain_commands(decision: Decision) -> tuple[Command, ...]:
     """The commands that patterns would have to cover, or none if no pattern may cover the line."""
-    if verdict.verdict != "ask" or exposure.protected or not _needs_nothing(exposure.rest, text):
+    text, judgement = decision.text, decision.judgement
+    if judgement.verdict != "ask" or not judgement.steps or not _rest_is_harmless(judgement):
+        return ()
+    if any(protected_words(step, decision) for step in judgement.steps):
         return ()
     script = parse(text)
     leaves = [leaf for line in script.lines for leaf in _leaves(line)]
-    *owned, loose = reasons_by_step(verdict.steps, verdict.reasons)
+    *owned, loose = reasons_by_step(judgement.steps, judgement.reasons)
     # A wrapper's inner command is a step beyond those of the tree.
-    if loose or len(verdict.steps) != len(leaves) or not all(map(_is_literal, leaves)):
+    if loose or len(judgement.steps) != len(leaves) or not all(map(_is_literal, leaves)):
         return ()
     commands = []
-    for step, reasons in zip(verdict.steps, owned, strict=True):
+    for step, reasons in zip(judgement.steps, owned, strict=True):
         if step.entry and step.entry.builtin:
             if reasons or step.entry.name not in _HARMLESS_BUILTINS:
                 return ()
-        elif _is_relative(step.words[0]):
+        elif _is_relative(step.words[0]) or (reasons and not _is_understood(step, reasons)):
             return ()
         elif reasons:
             # An option can change what a command is, or name a program: `git push --exec=x`.
-            causes = {r.message for r in reasons} | {
-                w for w in step.words if w.startswith(("-", "+"))
-            }
-            prefix = _prefix(step, step_label(step, reasons))
-            commands.append(Command(step.words, prefix, tuple(sorted(causes))))
+            options = {word for word in step.words if word.startswith(("-", "+"))}
+            causes = {reason.message for reason in reasons} | options
+            commands.append(Command(step.words, step.words[: step.named], tuple(sorted(causes))))
     return () if disagreement(text, script) else tuple(dict.fromkeys(commands))
 
 
-def _needs_nothing(rest: Verdict, text: str) -> bool:
-    """Whether the other commands are harmless without what a permit would add: for git, much."""
-    needs = rest.needs
-    if rest.basis != "proved" or needs is None or len(needs.text) != len(text):
-        return False
-    return not (needs.opens or needs.environment or needs.repositories or needs.secrets)
+def _rest_is_harmless(judgement: Judgement) -> bool:
+    """Whether the allowed commands are harmless without what a permit would add: for git, much."""
+    entries = [step.entry for step in judgement.steps if step.verdict == "allow" and step.entry]
+    needy = any(entry.opens or entry.environment for entry in entries)
+    runs_git = any(entry.name.split()[0] == "git" for entry in entries)
+    needs = judgement.needs
+    return not (bared(judgement) or needy or runs_git or needs.secrets or needs.insertions)
+
+
+def _is_understood(step: Step, reasons: list[Reason]) -> bool:
+    """Whether the words that name a command settle what it does, as in `git push`.
+
+    They do if the catalogue can rate it from them. In `psql -h db -c 'select 1'`, `make test` or a
+    program that rosh does not know, any later word may be the one that decides.
+    """
+    return step.entry is not None and step_label(step, reasons) != UNKNOWN
 
 
 def _leaves(command: nodes.Command) -> Iterator[nodes.Command]:
@@ -85,14 +97,3 @@ def _literal(word: nodes.Word | nodes.Assignment) -> str | None:
 def _is_relative(program: str) -> bool:
     """`./build.sh` is another program in every folder."""
     return "/" in program and not program.startswith("/")
-
-
-def _prefix(step: Step, label: str) -> tuple[str, ...]:
-    """`git push` for what the catalogue can rate; `make test` or `python3 -c CODE` for the rest."""
-    words = step.words
-    names = step.entry.name.split() if step.entry else words[:1]
-    end = len(words) if names[-1] not in words else words.index(names[-1]) + 1
-    if label == UNKNOWN:
-        operands = (n for n in range(end, len(words)) if not words[n].startswith("-"))
-        end = next(operands, len(words) - 1) + 1
-    return words[:end]

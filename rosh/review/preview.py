@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from wcwidth import wcwidth
 
-from rosh.messages import escape
+from rosh.base.text import escape
 from rosh.review.analysis import Analysis, Rating
-from rosh.review.clients import CallError
 from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, Part
+from rosh.review.models import CallError
 from rosh.review.request import Request
 
 Row = list[tuple[str, str]]  # prompt-toolkit's style, and the text

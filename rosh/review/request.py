@@ -1,13 +1,12 @@
 """A question as the person sees it. The waiting shell makes it, since it holds the policy."""
 
-from collections.abc import Mapping
 from shlex import quote
 from typing import Any, NamedTuple
 
-from rosh.masking import mask
-from rosh.review import Question
+from rosh.audit.masking import mask
+from rosh.base.terms import Risk
+from rosh.core.decide import Decision
 from rosh.review.explanation import LABELS, Part, explain, worst
-from rosh.review.exposure import examine
 from rosh.review.plain import Command, plain_commands
 
 
@@ -20,31 +19,35 @@ class Request(NamedTuple):
     commands: tuple[Command, ...]  # those that need approval, if a pattern may cover the line
 
     @property
-    def label(self) -> str:
+    def label(self) -> Risk:
         return worst(part.label for part in self.parts)
 
     @classmethod
-    def make(cls, question: Question, environment: Mapping[str, str]) -> "Request":
-        text, verdict = question.text, question.verdict
-        exposure = examine(question, environment)
+    def make(cls, decision: Decision) -> "Request":
+        text, context = decision.text, decision.context
         return cls(
             text,
-            mask(text, question.policy.variables.secret, environment),
-            question.folder,
-            _values(question),
-            explain(verdict, question.folder, exposure),
-            plain_commands(text, verdict, exposure),
+            mask(text, context.policy.variables.secret, context.inherited),
+            context.folder,
+            _values(decision),
+            explain(decision),
+            plain_commands(decision),
         )
 
     @classmethod
     def decode(cls, data: Any) -> "Request":
         """Raises ValueError, LookupError or TypeError for anything but a request."""
         text, masked, folder = _texts([data["text"], data["masked"], data["folder"]])
-        parts = tuple(Part(*_texts(part)) for part in data["parts"])
+        parts = tuple(map(_part, data["parts"]))
         commands = tuple(Command(*map(_texts, command)) for command in data["commands"])
-        if not {part.label for part in parts} <= set(LABELS):
-            raise ValueError("not a label")
         return cls(text, masked, folder, _texts(data["values"]), parts, commands)
+
+
+def _part(fields: list[object]) -> Part:
+    name, en, zh, label = _texts(fields)
+    if label not in LABELS:
+        raise ValueError("not a label")
+    return Part(name, en, zh, label)
 
 
 def _texts(items: list[object]) -> tuple[str, ...]:
@@ -54,9 +57,9 @@ def _texts(items: list[object]) -> tuple[str, ...]:
     return texts
 
 
-def _values(question: Question) -> tuple[str, ...]:
+def _values(decision: Decision) -> tuple[str, ...]:
     """The shell's arguments, and the variables of earlier lines that this one names or inherits."""
-    call, text = question.call, question.text
+    call, text = decision.context.call, decision.text
     values = [f"${number}={quote(word)}" for number, word in enumerate(call.arguments)]
     if not any(sign in text for sign in ("$0", "${", "ARGV0")):  # every shell has a $0
         del values[:1]

@@ -11,13 +11,14 @@ import json
 import os
 import socket
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from rosh import __version__
-from rosh.policy.system import account
-from rosh.process import UsageError
-from rosh.review import SOCKET, Answer, Question
+from rosh.base import user
+from rosh.base.errors import UsageError
+from rosh.core.decide import Decision
+from rosh.review.answer import SOCKET, Answer
 
 GRACE = 10.0  # seconds; a console that is silent for this long is stopped or stuck
 CLOSED = "the approval console closed before it answered"
@@ -34,7 +35,7 @@ def peer(connection: socket.socket) -> tuple[int, int]:
     return pid, uid
 
 
-def ask(folder: str, question: Question, environment: Mapping[str, str]) -> Answer | None:
+def ask(folder: str, decision: Decision) -> Answer | None:
     """The console's answer, or None if no console is open. Every failure is a refusal."""
     try:
         with _private(folder) as inside, socket.socket(socket.AF_UNIX) as connection:
@@ -44,38 +45,38 @@ def ask(folder: str, question: Question, environment: Mapping[str, str]) -> Answ
             except (ConnectionRefusedError, FileNotFoundError):
                 return None  # left by a console that crashed
             if peer(connection)[1] != os.geteuid():
-                return Answer(note="the approval console belongs to another user")
+                return Answer(remark="the approval console belongs to another user")
             with connection.makefile("rb") as replies:
                 greeting = json.loads(replies.readline())
                 if "note" in greeting:
-                    return Answer(note=str(greeting["note"]))
+                    return Answer(remark=str(greeting["note"]))
                 if greeting["version"] != __version__:
-                    return Answer(note="the approval console is another version; restart it")
+                    return Answer(remark="the approval console is another version; restart it")
                 os.close(os.open(proof_file(inside, greeting["proof"]), os.O_CREAT, 0o600))
                 connection.settimeout(greeting["timeout"] + GRACE)
-                connection.sendall(_request(question, environment))
+                connection.sendall(_request(decision))
                 reply = json.loads(replies.readline())
         return (
-            Answer(account()[0]) if reply["approved"] is True else Answer(note=str(reply["note"]))
+            Answer(user.name()) if reply["approved"] is True else Answer(remark=str(reply["note"]))
         )
     except (FileNotFoundError, NotADirectoryError):
         return None
     except TimeoutError:
-        return Answer(note="the approval console does not respond")
+        return Answer(remark="the approval console does not respond")
     except (ConnectionError, ValueError, LookupError, TypeError):
-        return Answer(note=CLOSED)
+        return Answer(remark=CLOSED)
     except (OSError, UsageError) as error:
-        return Answer(note=f"the approval console cannot be used: {error}")
+        return Answer(remark=f"the approval console cannot be used: {error}")
 
 
 def proof_file(folder: str, number: int) -> str:
     return f"{folder}/proof-{number:x}"
 
 
-def _request(question: Question, environment: Mapping[str, str]) -> bytes:
+def _request(decision: Decision) -> bytes:
     from rosh.review.request import Request  # not needed to find that a socket is stale
 
-    return encode(Request.make(question, environment)._asdict())
+    return encode(Request.make(decision)._asdict())
 
 
 @contextlib.contextmanager

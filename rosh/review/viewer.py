@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping
 from typing import TextIO
 
-from rosh.messages import escape
+from rosh.base.text import escape
 from rosh.review.config import Viewer
 from rosh.review.request import Request
 

@@ -1,6 +1,6 @@
 """Starting bash as a permit demands. Every runner goes through here:
 
-    launch = Launch(permit, call)       # in rosh; raises RunError
+    launch = Launch(permit)             # in rosh; raises RunError
     try:
         ... fork, and in the process that is to become bash:
             launch.start()              # never returns, but may raise RunError
@@ -14,14 +14,21 @@ descriptors 0 to 2, so call it once those are in place. After a RunError from `s
 run: the child must hand the message to rosh and `os._exit`.
 """
 
+from __future__ import annotations
+
 import os
 
-from rosh.hints import TYPE_CHECKING, NoReturn
-from rosh.run import landlock, sandbox, scratch
-from rosh.run.permit import Call, Permit, Result, RunError
+from rosh.base.call import Call
+from rosh.base.errors import RunError
+from rosh.base.text import shell_word
+from rosh.run import sandbox, scratch
+from rosh.run.permit import Permit, Result
+from rosh.run.sandbox import landlock
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
+    from typing import NoReturn
 
     from rosh.run.overlay import Overlay
 else:
@@ -54,17 +61,26 @@ def find_bash() -> str:
     raise RunError(f"nothing was run: bash is not at any of {', '.join(_BASHES)}")
 
 
+def _enter(folder: str) -> None:
+    """A process can stay in a folder that its account could not reach by name."""
+    try:
+        os.chdir(folder)
+    except PermissionError:
+        if os.getcwd() != folder:
+            raise
+
+
 class Launch:
     """One run of one permit: its scratch folder, its state channel, and bash's arguments."""
 
-    def __init__(self, permit: Permit, call: Call) -> None:
-        self._permit, self._folder = permit, call.state.folder if call.state else None
+    def __init__(self, permit: Permit) -> None:
+        self._permit = permit
         self._program, self._environment = find_bash(), dict(permit.environment)
         self._scratch: scratch.Scratch | None = None
         self._overlay: Overlay | None = None
         self._report: int | None = None
         try:
-            self._prepare(call)
+            self._prepare(permit.call)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -73,31 +89,28 @@ class Launch:
 
     def _prepare(self, call: Call) -> None:
         permit, environment = self._permit, self._environment
-        if permit.confined and (obstacle := sandbox.obstacle()):
+        if permit.restrictions and (obstacle := sandbox.obstacle()):
             raise RunError(f"nothing was run: there is no sandbox, since {obstacle}")
-        if "overlay" in permit.opens and not permit.confined:
-            raise RunError("nothing was run: an overlay needs the sandbox")
         if "\0" in permit.text:
             raise RunError("nothing was run: bash cannot be given a NUL character")
         long = len(os.fsencode(permit.text)) > _LONGEST_ARGUMENT
-        if permit.confined or permit.git_index or call.state or long:
+        if permit.restrictions or permit.git_index or call.state or long:
             self._scratch = scratch.make(environment.get("TMPDIR"), permit.workspace)
-        if permit.confined and self._scratch:
+        if permit.restrictions and self._scratch:
             environment["TMPDIR"] = self._scratch.path
         if permit.git_index:
             # Git trusts an entry only if it is older than the index, so the copy keeps its time.
             copy = scratch.required(self._scratch).copy(permit.git_index, ".rosh-index")
             environment["GIT_INDEX_FILE"] = copy
-        if self._folder:
-            environment["PWD"] = self._folder
+        environment["PWD"] = permit.folder
         text = self._with_prelude(call, long) if call.state or long else permit.text
         options = ["--norc", "--noprofile", *call.flags, "-c", "--"]
         self._arguments = ["bash", *options, text, *call.arguments]
-        if "overlay" in permit.opens:
+        if permit.restrictions and "overlay" in permit.restrictions.openings:
             from rosh.run.overlay import Overlay
 
             environment["TMPDIR"] = "/tmp"
-            self._overlay = Overlay(permit, scratch.required(self._scratch), self._folder)
+            self._overlay = Overlay(permit, permit.restrictions, scratch.required(self._scratch))
             self._overlay.plan(self._program, self._arguments, environment)
 
     def _with_prelude(self, call: Call, long: bool) -> str:
@@ -115,27 +128,31 @@ class Launch:
         if long:
             forget = "{ builtin unset __rosh_text; } 2>/dev/null; "
             whole = folder.create(".rosh-text", os.fsencode(forget + first + text))
-            prelude += f"builtin mapfile -d '' __rosh_text <{state.quote(whole)}\n"
+            prelude += f"builtin mapfile -d '' __rosh_text <{shell_word(whole)}\n"
             first, text = "", 'builtin eval "$__rosh_text"'
-        path = state.quote(folder.create(".rosh-start", os.fsencode(prelude)))
+        path = shell_word(folder.create(".rosh-start", os.fsencode(prelude)))
         return f"{{ builtin source {path} || builtin :; }} 2>/dev/null; {first}{text}"
 
     def start(self) -> NoReturn:
         """Confine this process, if the permit says so, and become bash."""
         permit = self._permit
-        doing = f"cannot enter {self._folder}"
+        doing = f"cannot enter {permit.folder}"
         try:
-            if self._folder:
-                os.chdir(self._folder)
+            _enter(permit.folder)
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these two
                 signal.signal(number, signal.SIG_DFL)
             if self._overlay:
                 doing = "cannot start bubblewrap"
                 self._overlay.start()
-            if permit.confined:
+            if permit.restrictions:
                 doing = "the sandbox could not be set up"
                 writable = [self._scratch.path] if self._scratch else []
-                sandbox.confine(landlock.abi(), writable, permit.hidden, permit.opens)
+                sandbox.confine(
+                    landlock.abi(),
+                    writable,
+                    permit.restrictions.hidden,
+                    permit.restrictions.openings,
+                )
             doing = f"cannot start {self._program}"
             os.execve(self._program, self._arguments, self._environment)
         except (OSError, ValueError) as error:

@@ -1,45 +1,52 @@
 """What the runner accepts and what it gives back."""
 
-from rosh.hints import Mapping, NamedTuple
+from __future__ import annotations
+
+from rosh.base.call import Call, State
+from rosh.base.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from rosh.base.notes import Note
+    from rosh.base.terms import Opening
+    from rosh.run.process.terminal import Job
 
 
-class Permit(NamedTuple):
-    """Leave to run one text, with the restrictions to apply. Only rosh.permits makes one."""
+class Restrictions(Record):
+    """What the kernel holds a line to. With the defaults it may read anything, and do no more."""
+
+    hidden: frozenset[str] = frozenset()  # real paths of files and folders that stay unreadable
+    openings: frozenset[Opening] = frozenset()
+    caches: tuple[str, ...] = ()  # the tools' folders, which an overlay covers with the workspace
+
+
+class Permit(Record):
+    """Leave to run one text in one folder. Only rosh.core.grant makes one."""
 
     text: str
-    environment: Mapping[str, str]  # all of bash's, apart from the scratch folder
-    confined: bool  # apply the kernel layer, and run nothing if that fails
-    hidden: frozenset[str] = frozenset()  # real paths of files and folders that stay unreadable
-    opens: frozenset[str] = frozenset()  # of "network", "unix" and "overlay"
-    workspace: str | None = None
-    git_index: str | None = None  # an index to give git a scratch copy of
-    layers: tuple[str, ...] = ()  # tool caches, which an overlay covers as it does the workspace
-
-
-class State(NamedTuple):
-    """What a line leaves for the next one. It comes from the line, so it is not trusted."""
-
     folder: str
-    stack: tuple[str, ...]  # pushd's, below the folder itself
-    variables: Mapping[str, str]  # OLDPWD too
-    exported: frozenset[str]
-    arrays: Mapping[str, tuple[str, ...]]
-    status: int
+    environment: Mapping[str, str]  # all of bash's, apart from the scratch folder
+    restrictions: Restrictions | None  # None runs it unconfined; else nothing runs without them
+    workspace: str | None = None
+    call: Call = Call()
+    git_index: str | None = None  # an index to give git a scratch copy of
 
 
-class Call(NamedTuple):
-    """How bash is called."""
+class Streams(Record):
+    """Where a line's input and output go. By default they are this process's own."""
 
-    flags: tuple[str, ...] = ()  # such as "-e", or "-o" and "pipefail"
-    arguments: tuple[str, ...] = ()  # $0, $1 and so on
-    state: State | None = None  # to start from; the final one is then reported
+    stdin: int = 0
+    stdout: int = 1
+    stderr: int = 2
+    terminal: bool = False  # put a pseudo-terminal between the line and this process's streams
+    # The prompt stays with a line's terminal itself, since it keeps a stopped one for later.
+    attend: Callable[[Job], Result] | None = None
 
 
-class Result(NamedTuple):
+class Result(Record):
     status: int  # 128+N after signal N
     state: State | None = None
     exited: bool = False  # the line ended through `exit`; known only where the state is
-
-
-class RunError(Exception):
-    """Bash could not be started as the permit demands, so nothing was run."""
+    notes: tuple[Note, ...] = ()

@@ -12,8 +12,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from rosh.run import pipes
-from rosh.run.permit import Call, Permit, RunError
+from rosh.base.call import Call
+from rosh.base.errors import RunError
+from rosh.run import run
+from rosh.run.permit import Permit, Restrictions, Streams
 
 _ENVIRONMENT = {"PATH": "/usr/bin:/bin:/run/current-system/sw/bin"}
 _FAILED = 42  # tells an attempt that failed from a bash that never came to it
@@ -78,7 +80,9 @@ def _works(probe: _Probe, confined: bool) -> bool:
         hidden = frozenset([target.file] if probe.hides else [])
         text = f"{{ {probe.line}; }} >/dev/null 2>&1 || exit {_FAILED}"
         arguments = ("bash", target.file, str(target.listener.getsockname()[1]))
-        status = pipes.run(Permit(text, _ENVIRONMENT, confined, hidden), Call((), arguments)).status
+        restrictions = Restrictions(hidden) if confined else None
+        permit = Permit(text, "/", _ENVIRONMENT, restrictions, call=Call((), arguments))
+        status = run(permit, Streams()).status
         if status not in (0, _FAILED):
             raise RunError(f"bash ended with status {status}")
         return status == 0 or bool(probe.effect and probe.effect(target))

@@ -1,12 +1,18 @@
 """A line's private folder: the only place where it may write."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 import stat
 import time
 
-from rosh.hints import Iterator
-from rosh.run.permit import RunError
+from rosh.base.errors import RunError
+from rosh.base.paths import inside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _PLACES = ("/tmp", "/var/tmp", "/dev/shm")
 _GRACE = 60  # seconds; a new folder is not locked yet
@@ -60,7 +66,7 @@ def parents(preferred: str | None, workspace: str | None) -> Iterator[str]:
     """This account's private folders for scratch folders, best first, each made on demand."""
     places = [preferred, *_PLACES] if preferred and preferred.startswith("/") else _PLACES
     for place in map(os.path.realpath, places):
-        if workspace and f"{place}/".startswith(f"{os.path.realpath(workspace)}/"):
+        if workspace and inside(place, os.path.realpath(workspace)):
             continue
         parent = os.path.join(place, f"rosh-scratch-{os.geteuid()}")
         try:

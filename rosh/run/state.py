@@ -5,11 +5,18 @@ end in NUL: its last command, the folder, the stack, and each variable's name, a
 values, with a count before each list. The line can write anything there, so it is only parsed.
 """
 
+from __future__ import annotations
+
 import os
 import re
 
-from rosh.hints import Iterator, Mapping
-from rosh.run.permit import Result, State
+from rosh.base.call import State
+from rosh.base.text import shell_word
+from rosh.run.permit import Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
 
 MOST_BYTES = 4 << 20
 
@@ -40,26 +47,22 @@ __rosh_report() {{
 """
 
 
-def quote(text: str) -> str:
-    return "'" + text.replace("\0", "").replace("'", "'\\''") + "'"
-
-
 def _carried(name: str) -> bool:
     return name.isascii() and name.isidentifier() and not _INTERNAL.fullmatch(name)
 
 
 def script(state: State, report: str) -> str:
     """Bash text that restores all but the folder and the status, and reports to a file."""
-    trap = f'{{ __rosh_report "$BASH_COMMAND" >>{quote(report)} || builtin :; }} 2>/dev/null'
-    rows = [_REPORT, f"builtin trap {quote(trap)} EXIT"]
-    rows += [f"builtin pushd -n -- {quote(path)} >/dev/null" for path in reversed(state.stack)]
+    trap = f'{{ __rosh_report "$BASH_COMMAND" >>{shell_word(report)} || builtin :; }} 2>/dev/null'
+    rows = [_REPORT, f"builtin trap {shell_word(trap)} EXIT"]
+    rows += [f"builtin pushd -n -- {shell_word(path)} >/dev/null" for path in reversed(state.stack)]
     for name, values in state.arrays.items():
         if _carried(name):
-            rows.append(f"{name}=({' '.join(map(quote, values))})")
+            rows.append(f"{name}=({' '.join(map(shell_word, values))})")
     for name, value in state.variables.items():
         if _carried(name):
             flag = "" if name in state.exported else "-n "
-            rows.append(f"builtin export {flag}{name}={quote(value)}")
+            rows.append(f"builtin export {flag}{name}={shell_word(value)}")
     return "\n".join(rows) + "\n"
 
 

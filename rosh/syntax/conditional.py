@@ -1,6 +1,5 @@
 """`[[ ]]`, whose patterns and regular expressions are lexed unlike other words."""
 
-from rosh.hints import re
 from rosh.syntax.nodes import Conditional, Parameter, Part, Text, Word
 from rosh.syntax.simple import SimpleCommands
 from rosh.syntax.source import PROCESS, QUOTING
@@ -75,6 +74,8 @@ class Conditionals(SimpleCommands):
                 self.at += 1
             else:
                 break
+        import re
+
         # Extended globs stay on inside the pattern's substitutions, where `!(` is then no subshell.
         if "!(" in text[start : self.at] and re.search(r"[$<>]\(|`", text[start : self.at]):
             raise self.quirk("`!(` beside a substitution in a pattern", start, self.at)
@@ -92,6 +93,8 @@ class Conditionals(SimpleCommands):
             if character in QUOTING:
                 self.quoting(character, parts)
                 last = parts[-1]
+                import re
+
                 if (
                     character == "$"
                     and isinstance(last, Parameter)

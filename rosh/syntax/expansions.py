@@ -1,6 +1,5 @@
 """What follows a `$`: parameters, and arithmetic with its kin, subscripts."""
 
-from rosh.hints import re
 from rosh.syntax.nodes import Arithmetic, Parameter, ParseError, Part, Text, Word
 from rosh.syntax.source import PROCESS, QUOTING, deferred
 from rosh.syntax.words import ENCLOSED, IN_BRACES, Words
@@ -16,6 +15,8 @@ _EXPRESSION = QUOTING.union("][(){}:;")
 
 class Expansions(Words):
     def dollar(self, parts: list[Part], quoted: bool) -> None:
+        import re
+
         text, start = self.text, self.at
         after = text[start + 1 : start + 2]
         if after == "(":
@@ -48,12 +49,16 @@ class Expansions(Words):
             parts.append(Text("$", quoted))
 
     def _check_joining(self, start: int, pattern: str) -> None:
+        import re
+
         # Bash strips the inner quotes of "${x:-"$"(id)}" first, and so runs id.
         if self.within == ENCLOSED and re.compile(pattern).match(self.text, self.at):
             raise self.quirk("a `$` that nested quotes join to other text", start, self.at + 1)
 
     def _parameter(self, quoted: bool) -> Parameter:
         text, start, within = self.text, self.at, self.within
+        import re
+
         head = re.compile(_HEAD).match(text, start + 2)
         if not head:
             raise self._bad_parameter(start)
@@ -144,6 +149,8 @@ class Expansions(Words):
     def _enclosed(self, character: str, parts: list[Part], escapable: str) -> None:
         """Read a quote, escape or expansion where single quotes pair up but protect nothing."""
         start = self.at
+        import re
+
         if character == '"':
             self.double_quotes(parts)
             if re.search(r'\\[^$`"\\]', self.text[start : self.at]):
@@ -168,6 +175,8 @@ class Expansions(Words):
         self.at = first + 2
         expression = self.expression(")")
         self.end_arithmetic(first)
+        import re
+
         if not re.fullmatch(
             r"(?a)(?:(?!\*\*|\+\+|--)[\w\s$(){}<>=!&|^~?:%/*+-])*+", self.text[first : self.at]
         ):
@@ -184,6 +193,8 @@ class Expansions(Words):
         self.at += 1
         self.findings.tangles += 1
         expression = self.subscript()
+        import re
+
         # Only some of bash's scanners know `$[`, so its inside must look harmless to the others.
         if re.search(r"""['"\\`]|\$[({]""", self.text[start : self.at]):
             raise self.quirk("quotes or expansions in `$[ ]`; write `$(( ))`", start, self.at)
@@ -221,6 +232,8 @@ class Expansions(Words):
             depth += (character == opener) - (character == closer)
             parts.append(Text(character, True))
             self.at += 1
+        import re
+
         # What is left of `\$(id)` after expansion runs when bash evaluates a subscript.
         if character and any(isinstance(p, Text) and re.search("[$`]", p.value) for p in parts):
             raise self.quirk(

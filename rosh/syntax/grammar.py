@@ -1,6 +1,5 @@
 """Lines, lists, pipelines and functions, and the commands inside substitutions."""
 
-from rosh.hints import re
 from rosh.syntax.compound import TERMINATORS, Compounds
 from rosh.syntax.nodes import (
     Chain,
@@ -157,6 +156,8 @@ class Parser(Compounds):
         return self._function(name, start, True)
 
     def _function(self, name: str, start: int, keyword: bool) -> Function:
+        import re
+
         if self.look() == "(" and (
             not keyword or re.compile(r"\([ \t]*\)").match(self.text, self.at)
         ):
@@ -186,6 +187,8 @@ class Parser(Compounds):
             # The first word may be the coprocess's name, so the second is lexed as a command's.
             for word in body.words[1:2]:
                 text = word.parts[0] if isinstance(word, Word) else None
+                import re
+
                 if (
                     not isinstance(text, Text)
                     or text.value in RESERVED
@@ -232,6 +235,8 @@ class Parser(Compounds):
 
     def backquote(self, quoted: bool, in_quotes: bool) -> Substitution:
         start = self.at
+        import re
+
         match = re.compile(r"(?s)`(?:[^`\\]+|\\.)*+`").match(self.text, start)
         if not match:
             raise self.unclosed("backquote", start)

@@ -1,9 +1,15 @@
 """The immutable tree of a line. `start` and `end` are offsets into the text that was parsed."""
 
-from rosh.hints import NamedTuple, TypeAlias
+from __future__ import annotations
+
+from rosh.base.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.base.terms import ParseFault
 
 
-class Text(NamedTuple):
+class Text(Record):
     """Literal characters, with quotes and escapes removed.
 
     Only unquoted text takes part in brace, tilde and file name expansion. An empty pair of quotes
@@ -14,7 +20,7 @@ class Text(NamedTuple):
     quoted: bool
 
 
-class Parameter(NamedTuple):
+class Parameter(Record):
     """`$name` or `${PREFIXname[subscript]OPERATORoperands}`.
 
     `prefix` is "", "#" or "!". `operator` is as written (":-", "##", "//", "^^", "@Q", "*" and "@"
@@ -23,55 +29,55 @@ class Parameter(NamedTuple):
 
     name: str
     prefix: str
-    subscript: "Word | None"
+    subscript: Word | None
     operator: str
-    operands: "tuple[Word, ...]"
+    operands: tuple[Word, ...]
     quoted: bool
     start: int
     end: int
 
 
-class Substitution(NamedTuple):
+class Substitution(Record):
     """Commands inside a word. `opener` is "$(", "`", "<(" or ">("."""
 
     opener: str
-    body: "Sequence"
+    body: Sequence
     quoted: bool
     start: int
     end: int
 
 
-class Arithmetic(NamedTuple):
+class Arithmetic(Record):
     """`$(( ))` or `$[ ]` inside a word, and `(( ))` as a command."""
 
-    expression: "Word"
+    expression: Word
     quoted: bool
     start: int
     end: int
 
 
-Part: TypeAlias = Text | Parameter | Substitution | Arithmetic
+Part = Text | Parameter | Substitution | Arithmetic
 
 
-class Word(NamedTuple):
+class Word(Record):
     parts: tuple[Part, ...]
     start: int
     end: int
 
 
-class Assignment(NamedTuple):
+class Assignment(Record):
     """`name[subscript]=value`, or `+=`. An array's elements are assignments with an empty name."""
 
     name: str
     subscript: Word | None
     append: bool
-    value: "Word | None"
-    elements: "tuple[Assignment, ...]"
+    value: Word | None
+    elements: tuple[Assignment, ...]
     start: int
     end: int
 
 
-class Redirect(NamedTuple):
+class Redirect(Record):
     """`descriptor` is "" for the operator's default, digits, or the name in `{name}>`.
 
     The target of a here-document ("<<" and "<<-") is its body, as a word of quoted parts.
@@ -84,7 +90,7 @@ class Redirect(NamedTuple):
     end: int
 
 
-class Simple(NamedTuple):
+class Simple(Record):
     """One command. Its words hold assignments only after `declare`, `export` and their kin."""
 
     assignments: tuple[Assignment, ...]
@@ -94,49 +100,49 @@ class Simple(NamedTuple):
     end: int
 
 
-class Pipeline(NamedTuple):
+class Pipeline(Record):
     """Two or more commands, or any number after `!` or `time`.
 
     `|&` is a `2>&1` redirect added to the command on its left.
     """
 
-    commands: "tuple[Command, ...]"
+    commands: tuple[Command, ...]
     negated: bool
     timed: bool
     start: int
     end: int
 
 
-class Chain(NamedTuple):
+class Chain(Record):
     """Commands joined by `&&` and `||`; `operators[i]` follows `commands[i]`."""
 
-    commands: "tuple[Command, ...]"
+    commands: tuple[Command, ...]
     operators: tuple[str, ...]
 
 
-class Sequence(NamedTuple):
+class Sequence(Record):
     """Commands that run one after the other; also the inside of `{ }`."""
 
-    commands: "tuple[Command, ...]"
+    commands: tuple[Command, ...]
 
 
-class Subshell(NamedTuple):
+class Subshell(Record):
     """Commands in a process of their own. `kind` is "(", "&" or "coproc"."""
 
     kind: str
-    body: "Command"
+    body: Command
     start: int
     end: int
 
 
-class If(NamedTuple):
+class If(Record):
     """Each branch is a condition and its body."""
 
     branches: tuple[tuple[Sequence, Sequence], ...]
     otherwise: Sequence | None
 
 
-class While(NamedTuple):
+class While(Record):
     """`while` and `until`, and `for (( ; ; ))` after its first expression.
 
     Only the arithmetic loop has a `step`, which also runs after `continue`.
@@ -148,7 +154,7 @@ class While(NamedTuple):
     step: Arithmetic | None
 
 
-class For(NamedTuple):
+class For(Record):
     """`for` or `select`. Without `in`, `words` is None. The span is the name's."""
 
     name: str
@@ -159,14 +165,14 @@ class For(NamedTuple):
     end: int
 
 
-class Case(NamedTuple):
+class Case(Record):
     """Each arm is its patterns, its body and its terminator (";;", ";&" or ";;&")."""
 
     subject: Word
     arms: tuple[tuple[tuple[Word, ...], Sequence, str], ...]
 
 
-class Conditional(NamedTuple):
+class Conditional(Record):
     """`[[ ]]`, as its primary tests in order: an operator and one or two operands each."""
 
     tests: tuple[tuple[str, tuple[Word, ...]], ...]
@@ -174,23 +180,23 @@ class Conditional(NamedTuple):
     end: int
 
 
-class Function(NamedTuple):
+class Function(Record):
     """A definition. The span is the name's."""
 
     name: str
-    body: "Command"
+    body: Command
     start: int
     end: int
 
 
-class Redirected(NamedTuple):
+class Redirected(Record):
     """A compound command with redirects."""
 
-    command: "Command"
+    command: Command
     redirects: tuple[Redirect, ...]
 
 
-Command: TypeAlias = (
+Command = (
     Simple
     | Pipeline
     | Chain
@@ -207,7 +213,7 @@ Command: TypeAlias = (
 )
 
 
-class Script(NamedTuple):
+class Script(Record):
     """A whole text.
 
     Bash reads and runs one of `lines` at a time, and an expansion error abandons only that one.
@@ -225,6 +231,6 @@ class ParseError(Exception):
     may accept it, but the tree cannot account for it) or "limit".
     """
 
-    def __init__(self, kind: str, message: str, start: int, end: int) -> None:
+    def __init__(self, kind: ParseFault, message: str, start: int, end: int) -> None:
         super().__init__(message)
         self.kind, self.message, self.start, self.end = kind, message, start, end

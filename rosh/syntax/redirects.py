@@ -1,10 +1,15 @@
 """Redirects, and the here-documents that start at the next newline."""
 
-from rosh.hints import Any, re
+from __future__ import annotations
+
 from rosh.syntax.expansions import Expansions
 from rosh.syntax.nodes import ParseError, Part, Redirect, Text, Word
 from rosh.syntax.source import deferred
 from rosh.syntax.words import merged
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 OPERATORS = frozenset(("<", ">", ">>", ">|", "<>", "<&", ">&", "<<", "<<-", "<<<", "&>", "&>>"))
 
@@ -66,7 +71,7 @@ class Redirects(Expansions):
             self.findings.posix = False
             # If it is no number, bash takes it for a file's name and expands it a second time.
             texts = [part.value for part in word.parts if isinstance(part, Text)]
-            if re.search(r"""[$`('"\\*?\[{~]""", "".join(texts)):
+            if not set("".join(texts)).isdisjoint("$`('\"\\*?[{~"):
                 raise self.quirk("this target, which it expands twice", start, self.at)
         elif not self.at_end_of_word() or self.text.startswith(("<", ">"), self.at):
             self.findings.posix = False
@@ -116,6 +121,8 @@ class Redirects(Expansions):
                 self.findings.posix = False
         parts: list[Part]
         if quoted or not ("$" in value or "`" in value or "\\" in value):
+            import re
+
             parts = [Text(re.sub(r"(?m)^\t+", "", value) if strip else value, True)]
         else:
             if end == len(self.text) and value.endswith("\\"):

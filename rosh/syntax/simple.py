@@ -1,6 +1,5 @@
 """Simple commands and their assignments."""
 
-from rosh.hints import re
 from rosh.syntax.nodes import Assignment, Redirect, Simple, Text, Word
 from rosh.syntax.redirects import OPERATORS, Redirects
 from rosh.syntax.source import COMPLEX, SPECIAL
@@ -57,6 +56,8 @@ class SimpleCommands(Redirects):
         return new(Simple, (tuple(assignments), tuple(words), tuple(redirects), *span))
 
     def _check_leading_target(self, start: int) -> None:
+        import re
+
         # After a leading redirect, bash lexes even the next one's target as an assignment.
         if re.search(r"[<>&|-][ \t]*[A-Za-z_]\w*(?:\[|\+?=)", self.text[start : self.at]):
             raise self.quirk("a target that looks like an assignment", start, self.at)
@@ -71,11 +72,7 @@ class SimpleCommands(Redirects):
         text, start = self.text, self.at
         self.at += len(name)
         subscript = self._assigned_subscript() if text.startswith("[", self.at) else None
-        if (
-            subscript
-            and (declared or redirected)
-            and re.search(r"[\s;&|<>()]", text[start : self.at])
-        ):
+        if subscript and (declared or redirected) and _has_separator(text[start : self.at]):
             raise self.quirk("blanks or operators in this subscript", start, self.at)
         append = self._equals(start)
         value = None
@@ -98,6 +95,8 @@ class SimpleCommands(Redirects):
         """Wherever bash expected no assignment, an operator in here would end the word."""
         start = self.at
         word = self.subscript()
+        import re
+
         if any(isinstance(p, Text) and re.search(r"[\n;&|<>()#]", p.value) for p in word.parts):
             raise self.quirk("an operator in this subscript", start, self.at)
         return word
@@ -126,6 +125,8 @@ class SimpleCommands(Redirects):
             if not self.at_word() or self.at_redirect():
                 break
             start, subscript, append = self.at, None, False
+            import re
+
             glob = re.compile(r"\[[\w!^.-]*\](?!\+?=)").match(self.text, start)
             if self.text[start] == "[" and not glob:
                 subscript = self._assigned_subscript()
@@ -138,3 +139,7 @@ class SimpleCommands(Redirects):
         if self.in_substitution and "\\" in self.text[opened : self.at]:  # 5.2 ignores its effect
             raise self.quirk("a backslash in an array inside a substitution", opened, self.at)
         return tuple(elements)
+
+
+def _has_separator(text: str) -> bool:
+    return any(character.isspace() or character in ";&|<>()" for character in text)

@@ -5,10 +5,15 @@ compound, grammar. Bash reads a word twice, first to find its end and later to e
 different code. The layers read it once, and raise "unsupported" where the two could differ.
 """
 
-from rosh.hints import TYPE_CHECKING, Self, re
+from __future__ import annotations
+
 from rosh.syntax.nodes import ParseError, Redirect, Word
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Self
+
+    from rosh.base.terms import ParseFault
     from rosh.syntax.offsets import Excerpt
 
 LIMIT_NESTING = 64
@@ -46,12 +51,12 @@ class Source:
     Comments, single quotes and quoted here-documents keep theirs, and are read from `raw`.
     """
 
-    joined: "Excerpt | None" = None
+    joined: Excerpt | None = None
     plain = False  # whether the last token was a word of plain characters
     _looked = -1
     _token = ""
 
-    def __init__(self, text: str, origin: "range | Excerpt", findings: Findings) -> None:
+    def __init__(self, text: str, origin: range | Excerpt, findings: Findings) -> None:
         self.raw = self.text = text
         self.origin = origin
         self.outermost = isinstance(origin, range)
@@ -67,6 +72,8 @@ class Source:
 
             self.origin = self.joined = Excerpt(text, origin, 0, r"\\\\|(\\\n)")
             self.text = self.joined.text
+            import re
+
             if re.search(r"[^ \t]\\\n", text):
                 findings.posix = False
 
@@ -151,6 +158,8 @@ class Source:
         if start in self._closers:
             return self._closers[start]
         opened = []
+        import re
+
         for match in re.compile(_COUNTED).finditer(self.text, start):
             if match[1]:
                 what = f"`{match[1].strip()}` like this between `((` and its end"
@@ -163,7 +172,7 @@ class Source:
                     return match.start()
         raise self.unclosed("`(`", start)
 
-    def error(self, kind: str, message: str, start: int, end: int) -> ParseError:
+    def error(self, kind: ParseFault, message: str, start: int, end: int) -> ParseError:
         size = len(self.text)
         return ParseError(kind, message, self.origin[min(start, size)], self.origin[min(end, size)])
 
@@ -178,7 +187,7 @@ class Source:
         """The next token is wrong. `may_follow` if what is wanted could be on a later line."""
         token, at = self.look(), self.at
         if not token:
-            kind = "incomplete" if may_follow else "invalid"
+            kind: ParseFault = "incomplete" if may_follow else "invalid"
             last = len(self.text.rstrip())
             return self.error(kind, f"the text ends where {wanted} should be", last - 1, last)
         if token == "\n":

@@ -1,6 +1,5 @@
 """Words and their quotes."""
 
-from rosh.hints import re
 from rosh.syntax.nodes import Part, Text, Word
 from rosh.syntax.source import ENDS_WORD, PROCESS, QUOTING, SPECIAL, Source
 
@@ -80,6 +79,8 @@ class Words(Source):
             self._check_braces(word, start, tangles != self.findings.tangles)
         if "~" in source or "[^" in source:
             text = bare(word.parts)
+            import re
+
             if "[^" in text or "=~" in text or ":~" in text or re.match(r"~[-+\d]", text):
                 self.findings.posix = False
         return word
@@ -118,7 +119,7 @@ class Words(Source):
             self.double_quotes(parts)
         elif character == "'":
             value = self.single_quotes()
-            if self.within == ENCLOSED and re.search(_LIVE, value):
+            if self.within == ENCLOSED and _is_live(value):
                 raise self.quirk("an expansion in single quotes in a quoted `${ }`", start, self.at)
             parts.append(new(Text, (value, True)))
         elif character == "$":
@@ -149,6 +150,8 @@ class Words(Source):
         from rosh.syntax.escapes import unescape
 
         start = self.at
+        import re
+
         match = re.compile(r"(?s)'((?:[^'\\]+|\\.)*+)'").match(self.raw, self.to_raw(start + 1))
         if not match:
             raise self.unclosed("quote", start, 2)
@@ -196,6 +199,8 @@ class Words(Source):
     def _check_braces(self, word: Word, start: int, tangled: bool) -> None:
         """Bash expands braces in the word's source, so they can assemble other expansions."""
         source, text = self.text[start : self.at], bare(word.parts)
+        import re
+
         if tangled and re.search(r"(?<!\$)\{|\\\$\{", source) and may_expand_braces(source):
             raise self.quirk("braces beside quotes nested in an expansion", start, self.at)
         if "{" not in text or not may_expand_braces(source):
@@ -208,3 +213,9 @@ class Words(Source):
         last = re.search(r"\$\w+[,}]", source) and re.search(r"\}[\w{]", text)
         if last or re.search(r"\$\w+\{", source):
             raise self.quirk("a `$name` that brace expansion makes longer", start, self.at)
+
+
+def _is_live(quoted: str) -> bool:
+    import re
+
+    return re.search(_LIVE, quoted) is not None

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rosh.clients import wrappers
-from rosh.line import Shell
-from rosh.run import pipes
+from rosh.clients import envelopes
+from rosh.run.process import pipes
+from rosh.session import Session
 
 STEPS = (
     "\\builtin shopt -u extglob failglob 2>/dev/null || true && "
@@ -198,9 +198,9 @@ def test_no_file_is_left_outside_the_temporary_folder_or_inside_the_workspace(pl
 
 @pytest.mark.parametrize("locked", [False, True])
 def test_a_locked_account_cannot_choose_the_temporary_folder(locked, place, cwd_file):
-    shell = Shell(place.env, str(place.project))
-    shell.policy = shell.policy._replace(locked=locked, audit="off")
-    assert wrappers.carry(shell, claude("true", cwd_file, stdin=""), pipes.run) == 0
+    shell = Session(place.env, str(place.project))
+    shell.set_policy(locked=locked, audit="off")
+    assert envelopes.carry(shell, claude("true", cwd_file, stdin=""), pipes.run) == 0
     assert cwd_file.exists() != locked
 
 
@@ -227,15 +227,15 @@ def test_a_line_that_only_looks_like_a_wrapper_at_one_end_runs_as_it_is(place):
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
 def test_any_line_comes_out_of_a_wrapper_as_it_went_in(line):
-    assert wrappers.claude(claude(line, "/tmp/claude-0a1b-cwd")).line == line
-    assert wrappers.gemini(gemini(line, "/tmp/gemini-shell-aB3xYz/bgpids.tmp")).line == line
+    assert envelopes.claude(claude(line, "/tmp/claude-0a1b-cwd")).line == line
+    assert envelopes.gemini(gemini(line, "/tmp/gemini-shell-aB3xYz/bgpids.tmp")).line == line
 
 
 @pytest.mark.parametrize("word", [r'''"a \"b\" \$c \\ \n \`"''', r"a\ b\'c", "'a'\"'\"'b'", "é/x"])
 def test_a_word_is_unquoted_as_bash_does_it(word):
     text = f"{STEPS}eval {word} && pwd -P >| /tmp/claude-0a1b-cwd"
     printed = subprocess.check_output(["bash", "-c", f"printf %s {word}"], text=True)
-    assert wrappers.claude(text).line == printed
+    assert envelopes.claude(text).line == printed
 
 
 def test_a_wrapper_loads_only_its_own_module_and_a_plain_line_not_even_that(wrap, place):
@@ -246,4 +246,4 @@ def test_a_wrapper_loads_only_its_own_module_and_a_plain_line_not_even_that(wrap
 
     loaded("ls")  # fills the cache
     added = loaded(wrap("ls")) - loaded("ls")
-    assert added - {"rosh.run.state"} == {"rosh.clients", "rosh.clients.wrappers"}
+    assert added - {"rosh.run.state"} == {"rosh.clients", "rosh.clients.envelopes"}

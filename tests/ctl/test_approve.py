@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from rosh import audit
-from rosh.policy.system import account
-from rosh.review import SOCKET, Answer, Question, console_folder, put, transport
+from rosh.base import user
+from rosh.core.decide import Decision
+from rosh.review import transport
+from rosh.review.answer import SOCKET, Answer, console_folder
+from rosh.review.asking import put
 from rosh.run import sandbox
 from tests.review.desk import KEYS, Desk
 from tests.review.standins import StandIn, completion, rating
@@ -22,7 +25,7 @@ REFUSAL = "rosh: refused, nothing was run: "
 
 def question(place, text="touch made", **settings):
     shell = place.shell()
-    return Question(text, shell.folder, shell.check(text), shell.policy._replace(**settings))
+    return Decision(text, shell.folder, shell.check(text), shell.policy._replace(**settings))
 
 
 def test_without_a_console_an_ask_is_refused_with_its_own_reason(place):
@@ -41,7 +44,7 @@ def test_y_runs_the_line_once_unconfined_and_logs_the_approver(place):
         status, error = desk.answer(desk.ask("touch made"), "n")
         assert status == 126 and error.startswith(f"{REFUSAL}the user refused it\n")
     rows = Path(audit.log_file(place.env, False)).read_text().splitlines()
-    assert [json.loads(row)["approver"] for row in rows] == [account()[0], None]
+    assert [json.loads(row)["approver"] for row in rows] == [user.name(), None]
 
 
 def test_r_gives_the_agent_the_reason_and_escape_takes_it_back(place):
@@ -163,7 +166,7 @@ def test_a_console_that_is_stopped_refuses(place, monkeypatch):
         desk.child.kill(signal.SIGSTOP)
         os.waitid(os.P_PID, desk.child.pid, os.WSTOPPED)
         answer = put(question(place), place.env, own_terminal=False)
-    assert answer == Answer(note="the approval console does not respond")
+    assert answer == Answer(remark="the approval console does not respond")
 
 
 def test_a_caller_that_dies_leaves_the_queue(place):
@@ -211,7 +214,7 @@ def test_the_socket_is_private_and_an_open_folder_is_not_trusted(place):
 def test_each_side_turns_away_another_user(place, monkeypatch):
     with Desk(place, "timeout = 2"):
         monkeypatch.setattr(transport, "peer", lambda _: (1, os.geteuid() + 1))
-        assert "another user" in put(question(place), place.env, False).note
+        assert "another user" in put(question(place), place.env, False).remark
 
 
 def test_the_console_turns_away_a_peer_of_another_user(place, monkeypatch):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from rosh.base.errors import UsageError
 from rosh.ctl import build_parser
 from rosh.policy import layers
-from rosh.process import UsageError
 
 
 def policy(place, *arguments, **options):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from rosh import hosts
+from rosh.core import hosts
 from rosh.run import sandbox
 
 

@@ -243,7 +243,7 @@ def test_a_bubblewrap_that_does_not_work_makes_the_line_ask(bench, version, reas
 
 
 def test_without_bubblewrap_or_the_sandbox_the_line_asks(place, monkeypatch):
-    monkeypatch.setattr("rosh.run.bubblewrap.SYSTEM_FOLDERS", ())
+    monkeypatch.setattr("rosh.run.overlay.bubblewrap.SYSTEM_FOLDERS", ())
     missing = place.shell("dev", PATH="/nonexistent").check("pytest")
     assert (missing.verdict, "is not installed" in missing.reasons[0].message) == ("ask", True)
     monkeypatch.setattr("rosh.run.overlay.obstacle", lambda *_: None)

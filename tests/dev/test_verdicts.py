@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rosh.policy.model import PolicyError
+from rosh.base.errors import PolicyError
 
 
 @pytest.fixture

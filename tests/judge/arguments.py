@@ -8,7 +8,7 @@ import shlex
 import shutil
 import tarfile
 
-from rosh.judge.options import is_guarded
+from rosh.judge.command.options import is_guarded
 from tests.judge.bench import SYSTEM, Bench
 
 # How each line starts. All of these have some way to write, to run a program or to show a file.
@@ -82,17 +82,17 @@ def with_find(bench, chance):
     return shlex.join(words)
 
 
-def is_vouched_for(verdict):
+def is_vouched_for(judgement):
     """Whether the judge claims to know all that the line starts and writes.
 
     It does for `find -exec` too, which is confined only for the names that it fills in.
     """
     filled_in = "from the disk|filled in|told later|in other folders"
-    messages = (reason.message for reason in verdict.reasons)
-    return verdict.verdict == "allow" and all(re.search(filled_in, text) for text in messages)
+    messages = (reason.message for reason in judgement.reasons)
+    return judgement.verdict == "allow" and all(re.search(filled_in, text) for text in messages)
 
 
-def faults(bench, line, verdict):
+def faults(bench, line, judgement):
     started, faults = bench.run(line)
-    names = [step.words[0] for step in verdict.steps]
+    names = [step.words[0] for step in judgement.steps]
     return faults + [f"{words} was started" for _, words in started if words[0] not in names]

@@ -171,9 +171,9 @@ def bench_in(place):
     return Bench(place, stand_ins=("cat", "ls", "rm"), real=("env", "bash", "sh"))
 
 
-def faults(bench, line, verdict):
+def faults(bench, line, judgement):
     started, faults = bench.run(line)
-    steps = [step.words for step in verdict.steps]
+    steps = [step.words for step in judgement.steps]
     names = [os.path.basename(step[0]) for step in steps]
     for folder, words in started:
         # The judge has one name for all pipes, and does not follow which number a counter is.

@@ -34,14 +34,14 @@ class Bench:
             (programs / name).symlink_to(shutil.which(name, path=SYSTEM))
         self.env = {"PATH": str(programs), "RECORDS": str(self.records)}
         self.shell = place.shell(**self.env)
-        self.shell.no_sandbox = None
+        self.shell.assume(no_sandbox=None)
 
     def run(self, line):
         """Each program that was started, with its folder; and what else was done amiss."""
         self.records.mkdir()
         # A line may never end, and `timeout` ends its whole process group.
         limit = (shutil.which("timeout"), "-sKILL", "5")
-        env = self.shell.environment | {"BASH_FUNC_command_not_found_handle%%": NOT_FOUND}
+        env = self.shell.context.environment | {"BASH_FUNC_command_not_found_handle%%": NOT_FOUND}
         # Reading standard error to its end waits for the commands in the background.
         streams = {"capture_output": False, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
         with self._watch() as watch:

@@ -25,9 +25,9 @@ def outcome(project):
 
     def judge(line, policy=None, **env):
         shell = project.shell(policy, **env)
-        shell.no_sandbox = None
-        verdict = shell.check(line)
-        assert all(0 <= reason.start <= reason.end <= len(line) for reason in verdict.reasons)
-        return verdict.basis or verdict.verdict
+        shell.assume(no_sandbox=None)
+        judgement = shell.check(line)
+        assert all(0 <= reason.start <= reason.end <= len(line) for reason in judgement.reasons)
+        return judgement.basis or judgement.verdict
 
     return judge

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rosh.judge.awk import read
-from rosh.judge.effects import Effects
+from rosh.judge.programs.awk import read
+from rosh.judge.programs.effects import Effects
 
 SEEDED = settings(
     max_examples=400,

@@ -60,7 +60,7 @@ def test_no_listed_option_turns_a_proved_line_into_a_write(place, repo):
     for entry in descendants(shell.policy.commands["git"]):
         if entry.name in SAME_AS_LOG:
             continue
-        lifting = [name for name, slot in entry.options.items() if slot.lifts]
+        lifting = [name for name, spec in entry.options.items() if spec.lifts]
         for option in ("", *entry.options):
             if lifting:
                 rest = LIFTED.get(entry.name.split()[1], "")

@@ -407,9 +407,9 @@ def test_a_line_gets_its_verdict(outcome, line, wanted):
     ids=lambda line: line[:20],
 )
 def test_a_line_past_a_limit_is_refused_and_says_so(project, line):
-    verdict = project.shell().check(line)
-    assert verdict.verdict == "deny"
-    assert "limit" in verdict.reasons[0].message or "deep" in verdict.reasons[0].message
+    judgement = project.shell().check(line)
+    assert judgement.verdict == "deny"
+    assert "limit" in judgement.reasons[0].message or "deep" in judgement.reasons[0].message
 
 
 def test_a_glob_past_the_limit_is_refused(project):
@@ -507,5 +507,5 @@ def test_a_dash_is_standard_input_unless_a_file_has_that_name(project, outcome):
     ],
 )
 def test_a_refused_variable_that_the_policy_sets_is_given_its_value_as_a_hint(project, line, hint):
-    verdict = project.shell().check(line)
-    assert (verdict.verdict, [reason.hint for reason in verdict.reasons]) == ("ask", [hint])
+    judgement = project.shell().check(line)
+    assert (judgement.verdict, [reason.hint for reason in judgement.reasons]) == ("ask", [hint])

@@ -29,11 +29,11 @@ def test_all_that_bash_does_with_a_proved_line_is_in_the_account(bench):
     )
     @given(st.randoms(use_true_random=True).map(bash_lines.generate))
     def check(line):
-        verdict = bench.shell.check(line)
-        if verdict.basis == "proved":
+        judgement = bench.shell.check(line)
+        if judgement.basis == "proved":
             seen["proved"] += 1
-            assert bash_lines.faults(bench, line, verdict) == []
-        elif verdict.verdict != "allow":
+            assert bash_lines.faults(bench, line, judgement) == []
+        elif judgement.verdict != "allow":
             seen["refused"] += 1
             permits = []
             outcome = bench.shell.carry(line, lambda permit, _: permits.append(permit) or Result(0))

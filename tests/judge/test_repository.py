@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rosh.judge import gitfiles
-from rosh.judge.repository import distrust, find, is_harmless, quieting, tracked
+from rosh.git import files
+from rosh.git.repository import distrust, find, is_harmless, quieting, tracked
 
 ENTRY = tomllib.loads((Path(__file__).parents[2] / "policies/commands/git.toml").read_text())
 HARMLESS = tuple(ENTRY["harmless_config"])
@@ -124,14 +124,14 @@ def test_configuration_is_read_as_git_reads_it(place, opening, pieces):
     file.write_bytes((opening + "".join(pieces)).encode())
     listed = place.run("git", "config", "-f", file, "-lz", text=False)
     if listed.returncode:
-        with pytest.raises(gitfiles.Unreadable):
-            gitfiles.settings(str(file))
+        with pytest.raises(files.Unreadable):
+            files.settings(str(file))
         return
     # Versions of git differ in whether a tab inside a value becomes a space.
     blanks = str.maketrans("\t\r", "  ")
     items = [item.partition("\n") for item in listed.stdout.decode().split("\0")[:-1]]
     expected = [(key, value.translate(blanks) if has else "true") for key, has, value in items]
-    assert [(k, v.translate(blanks)) for k, v in gitfiles.settings(str(file))] == expected
+    assert [(k, v.translate(blanks)) for k, v in files.settings(str(file))] == expected
 
 
 def test_ordinary_clones_are_trusted(place, repo):

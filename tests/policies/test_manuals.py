@@ -69,16 +69,16 @@ def compare(entry, text):
     """The options that the entry lacks, and the long ones whose value it gets wrong."""
     unknown, wrong = [], []
     for name, value in options_in(text).items():
-        slot = entry.options.get(name)
-        if not slot and entry.syntax == "words":
-            slot = entry.options.get(name[1:]) or entry.options.get("-" + name)
+        spec = entry.options.get(name)
+        if not spec and entry.syntax == "words":
+            spec = entry.options.get(name[1:]) or entry.options.get("-" + name)
         if name in MISLEADING.get(entry.name, "").split():
             continue
-        if not slot:
+        if not spec:
             unknown.append(name)
-        elif name.startswith("--") and not slot.refuse:
-            takes = bool(slot.roles) and not slot.optional
-            if (value == "required" and not slot.roles) or (value == "none" and takes):
+        elif name.startswith("--") and not spec.refuse:
+            takes = bool(spec.roles) and not spec.optional
+            if (value == "required" and not spec.roles) or (value == "none" and takes):
                 wrong.append(name)
     return unknown, wrong
 

@@ -1,8 +1,8 @@
 import pytest
 
-from rosh.policy.entry import Slot
+from rosh.base.errors import PolicyError
+from rosh.policy.entry import ArgumentSpec
 from rosh.policy.examples import build_whole
-from rosh.policy.model import PolicyError
 
 TOOL = """
 summary = "does things"
@@ -44,20 +44,20 @@ def catalogue(files):
 
 def test_options_and_operands_are_read_as_written(catalogue):
     tool = catalogue()["tool"]
-    key = Slot(("-k", "--key"), ("TEXT",), summary="by this")
-    trees = (Slot((), ("TREE",), repeats=True),)
+    key = ArgumentSpec(("-k", "--key"), ("TEXT",), summary="by this")
+    trees = (ArgumentSpec((), ("TREE",), repeats=True),)
     assert tool.options == {
-        "-a": Slot(("-a",)),
-        "-S": Slot(("-S",), ("TEXT",)),
-        "--color": Slot(("--color",), ("TEXT",), optional=True),
-        "--arg": Slot(("--arg",), ("TEXT", "FILE")),
+        "-a": ArgumentSpec(("-a",)),
+        "-S": ArgumentSpec(("-S",), ("TEXT",)),
+        "--color": ArgumentSpec(("--color",), ("TEXT",), optional=True),
+        "--arg": ArgumentSpec(("--arg",), ("TEXT", "FILE")),
         "-k": key,
         "--key": key,
-        "-e": Slot(("-e",), ("TEXT",), refuse="edits", operands=trees),
+        "-e": ArgumentSpec(("-e",), ("TEXT",), refuse="edits", operands=trees),
     }
     assert tool.operands == (
-        Slot((), ("TEXT",), refuse="no", when=("x*",)),
-        Slot((), ("FILE",), repeats=True),
+        ArgumentSpec((), ("TEXT",), refuse="no", when=("x*",)),
+        ArgumentSpec((), ("FILE",), repeats=True),
     )
 
 
@@ -92,7 +92,7 @@ def test_a_later_entry_is_merged_over_the_earlier(catalogue):
         subcommands.show.summary = "shows"
     """)["tool"]
     assert {"-a", "-b"} <= tool.options.keys()
-    assert (tool.allows, tool.operands) == (("tool -a", "tool -b"), (Slot((), ("NAME",)),))
+    assert (tool.allows, tool.operands) == (("tool -a", "tool -b"), (ArgumentSpec((), ("NAME",)),))
     assert not tool.options["-e"].refuse and tool.options["-e"].operands
     assert (tool.options["-k"].summary, tool.options["-k"].refuse) == ("by this", "writes")
     assert set(tool.subcommands) == {"list", "ls", "show"}
@@ -144,4 +144,4 @@ def test_a_fault_in_an_entry_names_its_line(catalogue, text, message):
 
 def test_a_command_can_follow_assignments(catalogue):
     operands = catalogue(env='operands = ["ASSIGNMENT...", "COMMAND"]')["env"].operands
-    assert [slot.roles for slot in operands] == [("ASSIGNMENT",), ("COMMAND",)]
+    assert [spec.roles for spec in operands] == [("ASSIGNMENT",), ("COMMAND",)]

@@ -2,8 +2,8 @@ import tomllib
 
 import pytest
 
+from rosh.base.errors import PolicyError
 from rosh.policy.editing import TEMPLATE, add_rule
-from rosh.policy.model import PolicyError
 
 
 @pytest.mark.parametrize(

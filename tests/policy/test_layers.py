@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from rosh.base.errors import PolicyError
 from rosh.policy import layers
-from rosh.policy.model import PolicyError
 from rosh.policy.rules import command_rule, path_rule
 
 LOCKED = 'locked = true\nsandbox = "required"\n[rules]\n"cat *" = "deny"\n'

@@ -3,9 +3,9 @@ import tomllib
 
 import pytest
 
+from rosh.base.errors import PolicyError
 from rosh.policy.editing import as_toml
-from rosh.policy.model import PolicyError
-from rosh.policy.pi import convert
+from rosh.policy.importers.pi import convert
 from rosh.policy.rules import path_rule
 
 ANY_ARGUMENTS = (

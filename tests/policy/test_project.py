@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rosh.policy.model import PolicyError
+from rosh.base.errors import PolicyError
 from rosh.policy.rules import command_rule, path_rule
 
 
@@ -112,5 +112,5 @@ def test_a_project_policy_cannot_loosen_the_users(files, line, verdict):
         '[rules]\n"*" = "allow"\n"git *" = "deny"\n"git log *" = "allow"\n[paths]\n"*" = "allow"'
     )
     shell = files.place.shell()
-    shell.no_sandbox = None
+    shell.assume(no_sandbox=None)
     assert shell.check(line).verdict == verdict

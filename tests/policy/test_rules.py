@@ -130,12 +130,12 @@ def test_a_persons_rules_decide_lines_as_documented(files, line, verdict, basis)
         "~/private/*" = "deny"
     """)
     shell = files.place.shell()
-    shell.no_sandbox = None
+    shell.assume(no_sandbox=None)
     assert shell.check(line)[:2] == (verdict, basis)
 
 
 def test_what_only_a_rule_allows_runs_confined(files):
     files.user('[rules]\n"touch *" = "allow"')
     shell = files.place.shell()
-    shell.no_sandbox = None
+    shell.assume(no_sandbox=None)
     assert shell.check("touch a")[:2] == ("allow", "confined")

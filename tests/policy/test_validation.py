@@ -1,6 +1,6 @@
 import pytest
 
-from rosh.policy.model import PolicyError
+from rosh.base.errors import PolicyError
 
 CLEAN = 'format = 1\n[rules]\n"git push *" = { verdict = "deny", reason = "先审查 é" }\n'
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from rosh.process import UsageError
+from rosh.base.errors import UsageError
 from rosh.repl.aliases import expand
 
 ALIASES = {

@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from rosh.review.analysis import Analysis, Rating, label_for
-from rosh.review.clients import CallError
 from rosh.review.config import Classifier, Config, Explainer
+from rosh.review.models import CallError
 from tests.review.standins import StandIn, completion, rating
 
 KEY = {"TYPESAFE_API_KEY": "key-of-the-test"}

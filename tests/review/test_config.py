@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from rosh import resources
-from rosh.policy.model import PolicyError
+from rosh.base import resources
+from rosh.base.errors import PolicyError
 from rosh.review.config import Classifier, Config, Explainer, Viewer, load
 
 LOCAL = '[explainer]\nbase_url = "http://127.0.0.1:8080/v1"\nmodel = "m"\n'

@@ -1,6 +1,6 @@
 import pytest
 
-from rosh.review import Question
+from rosh.core.decide import Decision
 from rosh.review.explanation import worst
 from rosh.review.request import Request
 
@@ -12,7 +12,7 @@ def parts(place):
     shell = place.shell()
 
     def explain(line):
-        question = Question(line, shell.folder, shell.check(line), shell.policy)
+        question = Decision(line, shell.folder, shell.check(line), shell.policy)
         return Request.make(question, place.env).parts
 
     return explain

@@ -1,9 +1,9 @@
 import pytest
 
-from rosh.review import Question
+from rosh.base.call import Call, State
+from rosh.core.decide import Decision
 from rosh.review.grants import Grants, describe, offered
 from rosh.review.request import Request
-from rosh.run.permit import Call, State
 
 
 @pytest.fixture
@@ -13,9 +13,9 @@ def request_for(place):
     shell = place.shell()
 
     def make(text, call=Call()):  # noqa: B008
-        verdict = shell.check(text)
-        assert verdict.verdict == "ask"
-        return Request.make(Question(text, shell.folder, verdict, shell.policy, call), place.env)
+        judgement = shell.check(text)
+        assert judgement.verdict == "ask"
+        return Request.make(Decision(text, shell.folder, judgement, shell.policy, call), place.env)
 
     return make
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wcwidth import wcwidth
 
-from rosh.messages import escape
+from rosh.base.text import escape
 from rosh.review.analysis import Analysis
 from rosh.review.config import Config
 from rosh.review.explanation import Part

@@ -4,8 +4,11 @@ import json
 import os
 import sys
 
-from rosh.run import landlock, pipes
-from rosh.run.permit import Call, Permit, RunError
+from rosh.base.call import Call
+from rosh.base.errors import RunError
+from rosh.run.permit import Permit
+from rosh.run.process import pipes
+from rosh.run.sandbox import landlock
 
 given = json.loads(sys.argv[1])
 landlock.NEWEST_ABI = given.pop("abi") or landlock.NEWEST_ABI

@@ -6,10 +6,13 @@ import socket
 
 import pytest
 
-from rosh.run import inside, overlay
-from rosh.run.bubblewrap import fault
-from rosh.run.permit import Call, Permit, RunError, State
-from rosh.run.pipes import run
+from rosh.base.call import Call, State
+from rosh.base.errors import RunError
+from rosh.run import overlay
+from rosh.run.overlay import boot
+from rosh.run.overlay.bubblewrap import fault
+from rosh.run.permit import Permit
+from rosh.run.process.pipes import run
 
 OVERLAY = {"opens": ["overlay"]}
 NOTICE = "rosh: writes were discarded, and the workspace is unchanged: "
@@ -99,7 +102,7 @@ def test_a_secret_that_no_overlay_covers_is_never_deleted(tmp_path):
     secret = tmp_path / ".env"
     secret.write_text("precious")
     with pytest.raises(OSError, match="no overlay covers"):
-        inside._remove(bytes(secret), tmp_path.stat().st_dev)
+        boot._remove(bytes(secret), tmp_path.stat().st_dev)
     assert secret.read_text() == "precious"
 
 
@@ -206,7 +209,7 @@ def test_the_obstacle_says_what_is_wrong_with_bubblewrap(tmp_path, version, said
 
 
 def test_bubblewrap_is_not_taken_from_the_workspace_or_a_relative_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("rosh.run.bubblewrap.SYSTEM_FOLDERS", ())
+    monkeypatch.setattr("rosh.run.overlay.bubblewrap.SYSTEM_FOLDERS", ())
     monkeypatch.chdir(tmp_path)
     path = fake_bubblewrap(tmp_path, "0.11.0") + ":.:"
     assert "not installed" in overlay.obstacle(path, str(tmp_path))

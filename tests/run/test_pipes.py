@@ -11,9 +11,11 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from rosh.base.call import Call
+from rosh.base.errors import RunError
 from rosh.run import launch, scratch
-from rosh.run.permit import Call, Permit, RunError
-from rosh.run.pipes import run
+from rosh.run.permit import Permit
+from rosh.run.process.pipes import run
 
 # Children in the caller's group, in a group of their own, and orphaned in a session of their own.
 FAMILY = "sleep 300 & timeout 300 sleep 300 & (setsid sleep 300 &); echo ready; wait"

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from rosh.run import landlock, sandbox, seccomp, syscalls
-from rosh.run.permit import Call, Permit, RunError
-from rosh.run.pipes import run
+from rosh.base.call import Call
+from rosh.base.errors import RunError
+from rosh.run import sandbox
+from rosh.run.permit import Permit
+from rosh.run.process.pipes import run
+from rosh.run.sandbox import landlock, seccomp, syscalls
 
 PAGE = Path(__file__).parents[2] / "docs/security.md"
 HARMLESS = {"read", "list", "own_move", "own_pair", "own_timeout", "own_child"}

@@ -2,9 +2,11 @@
 
 import pytest
 
+from rosh.base.call import Call, State
+from rosh.base.errors import RunError
 from rosh.run import state
-from rosh.run.permit import Call, Permit, Result, RunError, State
-from rosh.run.pipes import run
+from rosh.run.permit import Permit, Result
+from rosh.run.process.pipes import run
 
 AWKWARD = 'it\'s "$(touch made)" `x` \\ \n\x01\x7f é \udcff !'
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from rosh.run import terminal_input
+from rosh.run.process import terminal_input
 
 
 @pytest.mark.parametrize("unread", [b"", b"a row that nobody reads\n"])

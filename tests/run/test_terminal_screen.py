@@ -1,6 +1,6 @@
 import pytest
 
-from rosh.run.terminal_screen import Screen
+from rosh.run.process.terminal_screen import Screen
 
 
 def seen(*chunks):

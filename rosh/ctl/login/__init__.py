@@ -4,13 +4,12 @@ import argparse
 import fcntl
 import os
 
+from rosh.base.errors import PolicyError, UsageError
+from rosh.base.text import escape
 from rosh.ctl.login import accounts, files, sshd
 from rosh.ctl.login.changes import Change, apply, edit, read
 from rosh.ctl.login.files import SHELL, SHELLS, SSHD_CONFIG, Record
-from rosh.messages import escape
 from rosh.policy import layers
-from rosh.policy.model import PolicyError
-from rosh.process import UsageError
 
 _RELOAD = "reload sshd: systemctl reload ssh (or sshd)"
 

@@ -9,10 +9,10 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from rosh import resources
+from rosh.base import resources
+from rosh.base.errors import UsageError
+from rosh.base.paths import SYSTEM_PATH
 from rosh.ctl.login.changes import Change
-from rosh.judge.environment import SYSTEM_PATH
-from rosh.process import UsageError
 
 Account = pwd.struct_passwd
 
@@ -62,7 +62,7 @@ def check_can_run(account: Account) -> None:
     name = account.pw_name
     command = [sys.executable, "-I", "-c", "import rosh.login, rosh.repl"]
     _succeed(account, command, f"{name} cannot run rosh with {sys.executable}", _INSTALL)
-    package = os.path.dirname(resources.SCHEMAS)
+    package = resources.PACKAGE
     parts = (sys.executable, package, resources.POLICIES, sysconfig.get_path("purelib"))
     trees = {path for part in parts for path in (Path(part), Path(part).resolve())}
     above = {folder for tree in trees for folder in tree.parents}

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from rosh import settings_file
-from rosh.messages import escape
-from rosh.process import UsageError
+from rosh.base import settings_file
+from rosh.base.errors import UsageError
+from rosh.base.text import escape
 
 
 class Change(NamedTuple):

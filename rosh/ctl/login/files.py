@@ -8,9 +8,9 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from rosh.base.errors import UsageError
 from rosh.ctl.login.changes import read
 from rosh.policy import layers
-from rosh.process import UsageError
 
 SHELLS = "/etc/shells"
 SSHD_CONFIG = "/etc/ssh/sshd_config"

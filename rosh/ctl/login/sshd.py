@@ -3,9 +3,9 @@
 import shutil
 import subprocess
 
-from rosh.judge.environment import SYSTEM_PATH
+from rosh.base.errors import UsageError
+from rosh.base.paths import SYSTEM_PATH
 from rosh.login import FORCED
-from rosh.process import UsageError
 
 # These act before a script's first line, and ~/.pam_environment or ~/.ssh/environment may set them.
 _BLANKED = "LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH LD_DEBUG LD_PROFILE GCONV_PATH LOCPATH SHELLOPTS"

@@ -1,0 +1,207 @@
+"""Writes the audit log: a JSON line for each decision. docs/audit.md describes a record."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import time
+import zlib
+from _json import encode_basestring_ascii  # json itself takes 3 ms to import
+
+from rosh.audit.masking import mask
+from rosh.base import places, user
+from rosh.base.files import make_private
+from rosh.judge.context import Context
+from rosh.judge.judgement import Judgement
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+FORMAT = 1
+ROTATE_AT = 10 * 1024 * 1024
+OLD_FILES = 5
+SYSLOG = "/dev/log"
+
+_SYSLOG_BYTES = 8000  # rsyslog cuts a message at 8096 by default, which would break the JSON
+_PATIENCE = 2.0  # seconds to wait for a lock or for syslog; a stopped holder must not hang a line
+_warned: set[str] = set()
+
+
+class AuditError(Exception):
+    """The policy requires the log, and it cannot be written."""
+
+
+def record(text: str, context: Context, judgement: Judgement, approver: str | None) -> str | None:
+    """Log a decision before it takes effect. Gives a warning, the first time that this fails."""
+    # A locked account's own variables could move the log, or mask a whole line.
+    policy, environment = context.policy, context.trusted
+    if policy.audit == "off":
+        return None
+    fields = _fields(text, context, judgement, approver)
+    targets = [(log_file(environment, policy.locked), _append)]
+    if policy.syslog:
+        targets.append((SYSLOG, _send))
+    failure, warning = "", None
+    for target, write in targets:
+        marker = _marker(target, environment)
+        try:
+            write(target, fields)
+        except OSError as error:
+            failure = f"the audit log {target} cannot be written ({error.strerror or error})"
+            if policy.audit != "required" and _is_news(marker):
+                warning = f"{failure}; this is said only once"
+        else:
+            _forget(marker)
+    if failure and policy.audit == "required":
+        raise AuditError(f"{failure}, and the policy requires it")
+    return warning
+
+
+def log_file(environment: Mapping[str, str], locked: bool) -> str:
+    """The current file. Older ones end in `.1`, `.2` and so on."""
+    return os.path.join(places.state({} if locked else environment), "audit.jsonl")
+
+
+def _fields(
+    text: str, context: Context, judgement: Judgement, approver: str | None
+) -> dict[str, object]:
+    policy, reasons = context.policy, judgement.refusals
+
+    def masked(text: str) -> str:
+        return mask(text, policy.variables.secret, context.trusted)
+
+    rules = (part.rule.text for part in reasons or judgement.steps if part.rule)
+    refused = (step.name for step in judgement.steps if step.verdict != "allow")
+    now = time.time()
+    return {
+        "format": FORMAT,
+        "time": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1e3):03}Z",
+        "user": user.name(),
+        "pid": os.getpid(),
+        "folder": context.folder,
+        "line": masked(text),
+        "policy": policy.name,
+        "verdict": judgement.verdict,
+        "basis": judgement.basis,
+        "rule": next(rules, None),
+        "reason": masked(reasons[0].message) if reasons else None,
+        "refused": [masked(name) for name in dict.fromkeys(refused)],
+        "approver": approver,
+    }
+
+
+def _encode(value: object) -> str:
+    if isinstance(value, str):
+        return encode_basestring_ascii(value).replace("\x7f", "\\u007f")
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}": {_encode(item)}' for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_encode, value)) + "]"
+    return "null" if value is None else str(value)
+
+
+def _append(path: str, fields: dict[str, object]) -> None:
+    data = (_encode(fields) + "\n").encode()
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        descriptor = _open(path)
+        try:
+            locked = _lock(descriptor, deadline)
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):  # a FIFO would take the record, and lose it
+                raise OSError("not a regular file")
+            if locked and not (os.path.exists(path) and os.path.samestat(status, os.stat(path))):
+                continue  # another shell rotated it while this one waited
+            if locked and status.st_size >= ROTATE_AT:
+                _rotate(path)
+                continue
+            if status.st_mode & 0o077:
+                os.fchmod(descriptor, 0o600)
+            # A full disk can leave half a record, which must not spoil the next one.
+            if status.st_size and os.pread(descriptor, 1, status.st_size - 1) != b"\n":
+                data = b"\n" + data
+            while data:
+                data = data[os.write(descriptor, data) :]
+            return
+        finally:
+            os.close(descriptor)
+
+
+def _open(path: str) -> int:
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+    try:
+        return os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        make_private(
+            os.path.dirname(path), levels=3
+        )  # ~/.local/state/rosh, but never the home itself
+        return os.open(path, flags, 0o600)
+
+
+def _lock(descriptor: int, deadline: float) -> bool:
+    """Any reader can hold the lock for ever. Appending is safe without it; rotating is not."""
+    while time.monotonic() < deadline:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.002)
+        else:
+            return True
+    return False
+
+
+def _rotate(path: str) -> None:
+    for number in range(OLD_FILES - 1, 0, -1):
+        if os.path.lexists(f"{path}.{number}"):
+            os.replace(f"{path}.{number}", f"{path}.{number + 1}")
+    os.replace(path, f"{path}.1")
+
+
+def _send(path: str, fields: dict[str, object]) -> None:
+    """Speak to the socket directly, since syslog(3) does not say when nobody listens."""
+    import _socket
+
+    keep = _SYSLOG_BYTES
+    while len(body := _encode(fields)) > _SYSLOG_BYTES:
+        keep //= 2
+        texts = {key: value[:keep] for key, value in fields.items() if isinstance(value, str)}
+        fields = {**fields, **texts, "refused": [], "cut": fields.get("cut", len(body))}
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
+    try:
+        connection.settimeout(_PATIENCE)
+        connection.connect(path)
+        connection.send(f"<86>rosh[{os.getpid()}]: {body}".encode())  # authpriv.info
+    finally:
+        connection.close()
+
+
+def _marker(target: str, environment: Mapping[str, str]) -> str:
+    """A file that says that the warning was given, since each line may be a new process."""
+    folder = environment.get("XDG_RUNTIME_DIR", "")
+    if not (os.path.isabs(folder) and os.access(folder, os.W_OK)):
+        folder = "/tmp"
+    return f"{folder}/rosh-{os.getuid()}-unlogged-{zlib.crc32(os.fsencode(target)):08x}"
+
+
+def _is_news(marker: str) -> bool:
+    if marker in _warned:
+        return False
+    _warned.add(marker)
+    try:
+        os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    except FileExistsError:
+        return False
+    except OSError:  # with no way to remember, "once" would be on every line that an agent runs
+        return os.isatty(2)
+    return True
+
+
+def _forget(marker: str) -> None:
+    """The log works, so that its next failure is news again."""
+    _warned.discard(marker)
+    try:
+        os.unlink(marker)
+    except OSError:
+        return

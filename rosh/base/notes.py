@@ -1,0 +1,25 @@
+"""A note says why an allowed line's answer may differ from the one that plain bash would give."""
+
+from __future__ import annotations
+
+from rosh.base.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Literal
+
+    NoteCode = Literal["discarded"]
+
+_MOST_NAMED = 3
+
+
+class Note(Record):
+    code: NoteCode
+    message: str  # follows "rosh: note: ", and is escaped when it is shown
+
+
+def listing(names: Iterable[str]) -> str:
+    """The first few names. No more than that is taken from `names`, which may be a slow search."""
+    first = [name for _, name in zip(range(_MOST_NAMED + 1), names, strict=False)]
+    return ", ".join(first[:_MOST_NAMED]) + (" and more" if first[_MOST_NAMED:] else "")

@@ -1,0 +1,11 @@
+"""Where the files that ship with rosh are."""
+
+import os
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_ABOVE = os.path.dirname(PACKAGE)
+# Above an installed package is site-packages, where `policies` would be someone else's.
+_CHECKOUT = os.path.exists(f"{_ABOVE}/bin/roshctl") and os.path.isdir(f"{_ABOVE}/policies")
+
+POLICIES = f"{_ABOVE if _CHECKOUT else PACKAGE}/policies"
+SCHEMAS = f"{PACKAGE}/schemas"

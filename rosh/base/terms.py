@@ -1,0 +1,40 @@
+"""The words that decide what may run, as types, so that mypy catches a misspelt one.
+
+Modules import this only under TYPE_CHECKING, which keeps `typing` off the start-up path.
+"""
+
+from typing import Literal, Protocol
+
+# "ask" is refused unless a person approves the line. Nobody can approve a "deny".
+Verdict = Literal["allow", "ask", "deny"]
+# A rule over paths can also hide a file's content, and leave its name visible.
+RuleVerdict = Literal["allow", "secret", "ask", "deny"]
+# Why an allowed line is safe: the judge has seen all that it does, or the kernel stands behind it.
+Basis = Literal["proved", "confined"]
+# What the sandbox opens for a line: IP sockets, Unix sockets, or writes that are thrown away.
+Opening = Literal["network", "unix", "overlay"]
+Risk = Literal["safe-ro", "safe-rw", "unknown", "unsafe"]
+
+# Why a text has no tree. nodes.ParseError describes each.
+ParseFault = Literal["invalid", "incomplete", "unsupported", "limit"]
+
+# docs/catalogue.md describes these three.
+Syntax = Literal["gnu", "posix", "words", "tar", "find", "dd", "none"]
+Role = Literal[
+    "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
+    "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
+    "SUBCOMMAND", "URL",
+]  # fmt: skip
+Effect = Literal[
+    "", "cd", "pushd", "popd", "export", "declare", "unset", "read", "printf", "test", "let",
+    "eval", "watch", "shell", "set", "shift", "jump", "git",
+]  # fmt: skip
+
+
+class Spanned(Protocol):
+    """Anything that has a place in a text."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...

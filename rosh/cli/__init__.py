@@ -1,0 +1,55 @@
+"""The `rosh` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from rosh import __version__
+from rosh.base import process
+from rosh.base.call import Call
+from rosh.cli import arguments
+from rosh.run.permit import Streams
+from rosh.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+# How the clients' envelopes and snapshots begin or end. rosh.clients.envelopes looks closely.
+_STARTS = ("shopt -u promptvars ", "{ 'eval' ", "\n      \\builtin ", 'if [ -z "${BASH_ENV')
+_ENDS = ("-cwd", "-cwd'")
+
+
+def main() -> NoReturn:
+    process.finish("rosh", _run)
+
+
+def _run() -> int:
+    given, flags, operands = arguments.parse(sys.argv[1:])
+    if "--help" in given or "--version" in given:
+        print(arguments.usage() if "--help" in given else f"rosh {__version__}\n", end="")
+        return 0
+    from_input = "-c" not in given and ("-s" in given or not operands)
+    names = operands[1:] if "-c" in given else ["bash", *operands] if from_input else operands
+    call = Call(flags, tuple(names))
+    environment = process.environment()
+    session = Session(environment, process.folder(), given.get("--policy"), call, "--ask" in given)
+    if from_input and os.isatty(0) and os.isatty(1):
+        from rosh import repl
+
+        return repl.main(session)
+
+    streams = Streams(terminal="--pty" in given or session.policy.pty == "always")
+    if "-c" in given and (operands[0].startswith(_STARTS) or operands[0].endswith(_ENDS)):
+        from rosh.clients import envelopes
+
+        return envelopes.carry(session, operands[0], streams)
+    if "-c" in given:
+        return session.carry(operands[0], streams).result.status
+
+    from rosh.cli import scripts
+
+    if from_input:
+        return scripts.run_input(session, streams)
+    return scripts.run_file(session, operands[0], streams)

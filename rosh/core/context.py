@@ -1,0 +1,37 @@
+"""Making the context in which lines are decided: the policy, the place and the machine."""
+
+from __future__ import annotations
+
+from rosh.base.call import Call
+from rosh.core.environment import cleaned, find_workspace
+from rosh.judge.context import Context
+from rosh.policy import load
+from rosh.policy.model import Policy
+from rosh.run import sandbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def load_context(inherited: Mapping[str, str], folder: str, choice: str | None = None) -> Context:
+    """The context of a shell that starts in `folder`. Raises PolicyError."""
+    workspace = find_workspace(folder, inherited.get("HOME"))
+    return under(load(choice, inherited, workspace or folder), inherited, folder, workspace)
+
+
+def under(
+    policy: Policy, inherited: Mapping[str, str], folder: str, workspace: str | None
+) -> Context:
+    """The context under a policy that is already loaded."""
+    environment = cleaned(inherited, policy, workspace)
+    no_sandbox = "it is switched off" if policy.sandbox == "off" else sandbox.obstacle()
+
+    def no_overlay() -> str | None:
+        from rosh.run import overlay
+
+        return overlay.obstacle(environment["PATH"], workspace)
+
+    return Context(
+        policy, folder, workspace, inherited, environment, Call(), no_sandbox, no_overlay
+    )

@@ -1,0 +1,104 @@
+"""The workspace, and the environment in which a line is judged and run."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base import user
+from rosh.base.call import State
+from rosh.base.paths import SYSTEM_PATH, inside
+from rosh.base.patterns import matches, matches_any
+from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.bash.variables import is_name
+from rosh.judge.files.disk import Disk
+from rosh.policy.model import Policy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+# What sshd and login set, beside the names that a line could export anyway.
+_LOGIN_NAMES = ("USER", "LOGNAME", "SHELL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "PWD")
+
+
+def find_workspace(folder: str, home: str | None) -> str | None:
+    """The folder's git top level, else the folder. The root and the home folder never count."""
+    never = ("/", home and os.path.realpath(home))
+    start = top = os.path.realpath(folder)
+    while top not in never:
+        if os.path.lexists(top + "/.git"):
+            return top
+        top = os.path.dirname(top)
+    return None if start in never else start
+
+
+def cleaned(inherited: Mapping[str, str], policy: Policy, workspace: str | None) -> dict[str, str]:
+    """The environment without secrets, and without what could choose or configure a program."""
+    environment = dict(inherited)
+    if policy.locked:
+        kept = _matching(environment, (*policy.variables.exportable, *_LOGIN_NAMES))
+        environment = {name: inherited[name] for name in kept}
+        environment["HOME"] = user.home()
+    variables = policy.variables
+    unwanted = _matching(environment, variables.dropped + variables.secret)
+    for name, value in list(environment.items()):
+        if name in unwanted or ("@" in value and _holds_password(value)):
+            del environment[name]
+    environment.update(policy.environment)
+    environment["PATH"] = _trusted(environment.get("PATH", ""), workspace) or ":".join(SYSTEM_PATH)
+    if libraries := _trusted(environment.pop("LD_LIBRARY_PATH", ""), workspace):
+        environment["LD_LIBRARY_PATH"] = libraries
+    return environment
+
+
+def _holds_password(value: str) -> bool:
+    import re
+
+    return re.search(r"://[^/@\s]*:[^/@\s]+@", value) is not None
+
+
+def vetted(state: State, policy: Policy) -> State:
+    """A confined line may have run anything, so its state keeps only what a line could set."""
+    rules = policy.variables
+
+    def settable(name: str) -> bool:
+        return is_name(name) and (name == "OLDPWD" or not matches_any(rules.protected, name))
+
+    exported = {name for name in state.exported if matches_any(rules.exportable, name)}
+    return state._replace(
+        variables={
+            name: value
+            for name, value in state.variables.items()
+            if settable(name)
+            and (name in exported or name not in state.exported or name == "OLDPWD")
+        },
+        exported=frozenset(exported),
+        arrays={name: values for name, values in state.arrays.items() if settable(name)},
+    )
+
+
+def _matching(names: Iterable[str], patterns: Iterable[str]) -> set[str]:
+    """The names that match a pattern, without regard to case."""
+    upper = [(name.upper(), name) for name in names]
+    joined = "\n".join(name for name, _ in upper)
+    return {
+        name
+        for pattern in map(str.upper, patterns)
+        if max(pattern.replace("?", "*").split("*"), key=len) in joined  # rules out most at once
+        for folded, name in upper
+        if matches(pattern, folded)
+    }
+
+
+def _trusted(search_path: str, workspace: str | None) -> str:
+    """A list of folders without those that a cloned repository could fill."""
+    disk = Disk()
+
+    def trusted(folder: str) -> bool:
+        if folder in SYSTEM_PATH:
+            return True
+        if not folder.startswith("/") or (real := disk.resolve(folder)) == UNKNOWN:
+            return False
+        return not workspace or not (inside(real, workspace) or inside(folder, workspace))
+
+    return ":".join(filter(trusted, search_path.split(":")))

@@ -1,0 +1,101 @@
+"""The only makers of a permit: a decision that allows a line, and a person's approval."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.paths import expand_home, inside
+from rosh.core.decide import Decision
+from rosh.judge.files.secrets import Secrets
+from rosh.policy.model import Policy
+from rosh.run.permit import Permit, Restrictions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+# Outside a workspace, `cat $file` must not wait for a search of the whole machine.
+SEARCH_LIMIT = 50_000
+
+
+def approved(decision: Decision) -> Permit:
+    """An approved line runs unconfined, with the caller's credentials, as it was shown.
+
+    Its names still resolve as they did when it was explained, and bash runs nothing beside it.
+    """
+    if decision.judgement.verdict != "ask":
+        raise ValueError("only an `ask` can be approved")
+    context, unseen = decision.context, ("BASH", "SHELLOPTS", "PS4")
+    kept = {name: value for name, value in context.inherited.items() if not name.startswith(unseen)}
+    environment = kept | dict(context.environment)
+    return Permit(decision.text, context.folder, environment, None, None, context.call)
+
+
+def allowed(decision: Decision) -> Permit:
+    if decision.judgement.verdict != "allow":
+        raise ValueError("only a decision that allows a line can become a permit")
+    context, needs, text = decision.context, decision.judgement.needs, decision.text
+    if needs.insertions:
+        from rosh.core.rewrite import with_options
+
+        text = with_options(text, needs.insertions)
+    environment = {**context.environment, **needs.environment}
+    if decision.lookups:
+        from rosh.core import hosts
+
+        environment |= hosts.pins(decision.lookups)
+    if needs.unconfined:
+        return Permit(text, context.folder, environment, None, None, context.call)
+
+    confined = context.no_sandbox is None
+    hidden = _hidden(decision) if confined else set()
+    index = None
+    for folder in needs.repositories.values():
+        from rosh.git import repository
+
+        if found := repository.find(folder):
+            environment.update(repository.quieting(found, environment))
+            index = None if confined else os.path.join(found.git_dir, "index")
+            if not needs.exposed:
+                # `git diff` dies on a tracked file that it cannot read.
+                hidden -= repository.tracked(found, hidden)
+    caches: tuple[str, ...] = ()
+    if "overlay" in needs.openings:
+        environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
+        caches = _caches(context.policy, environment)
+    restrictions = Restrictions(frozenset(hidden), frozenset(needs.openings), caches)
+    return Permit(
+        text=text,
+        folder=context.folder,
+        environment=environment,
+        restrictions=restrictions if confined else None,
+        workspace=context.workspace,
+        call=context.call,
+        git_index=index,
+    )
+
+
+def _caches(policy: Policy, environment: Mapping[str, str]) -> tuple[str, ...]:
+    """The tools' caches. Each is written as a path, or as `$NAME` where a variable moves it."""
+    paths = []
+    for cache in policy.caches:
+        if cache.startswith("$") and "/" not in cache:
+            paths += environment.get(cache[1:], "").split(":")  # GOPATH is a list
+        else:
+            paths.append(expand_home(cache, environment.get("HOME")))
+    return tuple(path for path in paths if path.startswith("/"))
+
+
+def _hidden(decision: Decision) -> set[str]:
+    context, needs, disk = decision.context, decision.judgement.needs, decision.disk
+    secrets = Secrets.of(context.policy, context.home, disk)
+    hidden = secrets.anchors().union(needs.secrets)
+    start = context.workspace or disk.resolve(context.folder)
+    for folder in {start, *needs.listed} if needs.unseen else ():
+        if folder == context.workspace:
+            hidden.update(secrets.search(folder, follow=False).secrets)
+        elif not (context.workspace and inside(folder, context.workspace)):
+            hidden.update(secrets.search(folder, follow=False, most=SEARCH_LIMIT).secrets)
+    if decision.judgement.basis == "proved":
+        hidden -= {disk.resolve(expand_home(path, context.home)) for path in needs.credentials}
+    return hidden

@@ -1,0 +1,255 @@
+"""Which repository git would use, and whether reading it can run a program or write.
+
+No process is started to find out, since asking git is the very thing that may be unsafe.
+"""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.patterns import matches
+from rosh.base.records import Record
+from rosh.git.files import CONFIG_LIMIT, Index, Unreadable, index, read, settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+
+# The one hook that a reading form reaches: `git diff` runs it when it refreshes the index.
+_HOOK = "post-index-change"
+_FALSE = ("", "false", "no", "off", "0")
+_MOST_SUBMODULES = 1000
+_MOST_CONFIG_FILES = 100
+
+
+class Repository(Record):
+    top: str  # the work tree; git_dir in a bare repository, or from inside .git
+    git_dir: str  # holds HEAD and the index
+    common_dir: str  # holds the configuration; another folder only for a linked work tree
+
+
+def find(folder: str) -> Repository | None:
+    """The repository that git discovers from this real path.
+
+    git may give up sooner, at a mount point or a ceiling, but it never picks another one.
+    """
+    while True:
+        dot_git = os.path.join(folder, ".git")
+        try:
+            if os.path.isfile(dot_git):  # git stops here even if the file leads nowhere
+                return _linked(folder)
+            if repository := _at(folder, dot_git) or _at(folder, folder):
+                return repository
+        except Unreadable:
+            place = dot_git if os.path.lexists(dot_git) else folder
+            return Repository(folder, place, "")  # which `distrust` rejects
+        if folder == (parent := os.path.dirname(folder)):
+            return None
+        folder = parent
+
+
+def distrust(repository: Repository, harmless: tuple[str, ...]) -> str | None:
+    """What could make a reading form run a program or write, as in "the repository ..."."""
+    try:
+        for member, entries in _family(repository):
+            if clause := _objection(member, entries, harmless):
+                if member == repository:
+                    return clause
+                return (
+                    f"has a submodule, {os.path.relpath(member.top, repository.top)}, that {clause}"
+                )
+    except Unreadable as error:
+        return f"has a damaged or unreadable {error}"
+    return None
+
+
+def is_harmless(setting: str, harmless: tuple[str, ...]) -> bool:
+    """Whether the value of a `git -c` matches one of the patterns."""
+    key, equals, value = setting.partition("=")
+    return _listed(key, value if equals else "true", harmless)
+
+
+def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
+    """Those of these absolute paths that are files in its index, or in a submodule's."""
+    wanted = set(paths)
+    found: set[str] = set()
+    if not any(path.startswith(os.path.join(repository.top, "")) for path in wanted):
+        return found
+    try:
+        for member, entries in _family(repository):
+            top, names = os.path.join(member.top, ""), set(entries.files)
+            inside = (path for path in wanted if path.startswith(top))
+            found.update(path for path in inside if os.fsencode(path[len(top) :]) in names)
+    except Unreadable:
+        pass  # what is not known to be tracked stays hidden
+    return found
+
+
+def quieting(repository: Repository, environment: Mapping[str, str]) -> dict[str, str]:
+    """Variables that switch off the file monitor, the hook and index splitting, where they are on.
+
+    They show in `git config --list`, which is why they are not always set.
+    """
+    count = environment.get("GIT_CONFIG_COUNT", "")
+    given = int(count) if count.isdecimal() and len(count) < 5 else 0
+    overrides = {
+        "core.fsmonitor": "false",
+        "core.splitindex": "false",
+        "core.hookspath": os.devnull,
+    }
+    try:
+        found = list(_every_setting(repository, environment, given))
+    except Unreadable:
+        pass
+    else:
+        on = {key for key, value in found if value.lower() not in _FALSE} - {"core.hookspath"}
+        if _has_hook(repository, found, environment.get("HOME")):
+            on.add("core.hookspath")
+        overrides = {key: value for key, value in overrides.items() if key in on}
+    variables = {}
+    for number, (key, value) in enumerate(overrides.items(), given):
+        variables[f"GIT_CONFIG_KEY_{number}"] = key
+        variables[f"GIT_CONFIG_VALUE_{number}"] = value
+        variables["GIT_CONFIG_COUNT"] = str(number + 1)
+    return variables
+
+
+def _at(top: str, git_dir: str) -> Repository | None:
+    """git's test of a folder. It skips one that fails, so this must be no stricter and no laxer."""
+    if not _is_head(os.path.join(git_dir, "HEAD")):
+        return None
+    common = os.path.join(git_dir, _path_in(os.path.join(git_dir, "commondir")))
+    if not all(os.access(os.path.join(common, name), os.X_OK) for name in ("objects", "refs")):
+        return None
+    return Repository(top, os.path.realpath(git_dir), os.path.realpath(common))
+
+
+def _linked(top: str) -> Repository | None:
+    line = _path_in(os.path.join(top, ".git"))
+    if not line.startswith("gitdir: "):
+        return None
+    return _at(top, os.path.join(top, line.removeprefix("gitdir: ")))
+
+
+def _path_in(file: str) -> str:
+    content = read(file, CONFIG_LIMIT) or b""
+    if b"\0" in content:
+        raise Unreadable(file)
+    return os.fsdecode(content.rstrip(b"\r\n"))
+
+
+def _is_head(path: str) -> bool:
+    try:
+        return os.readlink(path).startswith("refs/")
+    except (OSError, ValueError):
+        if not os.path.exists(path) or os.path.isdir(path):
+            return False
+    head = (read(path, CONFIG_LIMIT) or b"")[:255]
+    if head.startswith(b"ref:"):
+        return head[4:].lstrip(b" \t\r\n").startswith(b"refs/")
+    return len(head) >= 40 and not head[:40].strip(b"0123456789abcdefABCDEF")
+
+
+def _own_files(repository: Repository) -> list[str]:
+    if not repository.common_dir:
+        raise Unreadable(".git")
+    return [f"{repository.common_dir}/config", f"{repository.git_dir}/config.worktree"]
+
+
+def _family(repository: Repository) -> Iterator[tuple[Repository, Index]]:
+    """The repository and its populated submodules, each with its index.
+
+    `git status` runs git in every folder that the index marks so, named in .gitmodules or not.
+    """
+    members = [repository]
+    for member in members:
+        formats = dict(settings(_own_files(member)[0]))
+        hash_size = 32 if formats.get("extensions.objectformat") == "sha256" else 20
+        entries = index(f"{member.git_dir}/index", hash_size)
+        for name in entries.submodules:
+            top = os.path.join(member.top, os.fsdecode(name))
+            if not os.path.exists(dot_git := os.path.join(top, ".git")):
+                continue
+            top = os.path.realpath(top)
+            inner = _linked(top) if os.path.isfile(dot_git) else _at(top, dot_git)
+            if inner and inner not in members:
+                members.append(inner)
+            if len(members) > _MOST_SUBMODULES:
+                raise Unreadable("index")
+        yield member, entries
+
+
+def _objection(repository: Repository, entries: Index, harmless: tuple[str, ...]) -> str | None:
+    found = [setting for path in _own_files(repository) for setting in settings(path)]
+    for key, value in dict.fromkeys(found):
+        # These two are harmless only for where they lead, which no pattern can say.
+        if key == "core.worktree":
+            fine = os.path.realpath(os.path.join(repository.git_dir, value)) == repository.top
+        else:
+            fine = key == "core.hookspath" or _listed(key, value, harmless)
+        if not fine:
+            return f"sets {key}"
+    if _has_hook(repository, found, None):
+        return f"may have a {_HOOK} hook"
+    if not entries.complete:
+        return "has a sparse or threaded index, which can hide a submodule"
+    if os.path.exists(f"{repository.common_dir}/lfs"):
+        return "uses Git LFS, whose filter writes"
+    try:
+        if any(name.startswith("sharedindex.") for name in os.listdir(repository.git_dir)):
+            return "has a split index, which git touches when it reads it"
+    except OSError as error:
+        raise Unreadable(repository.git_dir) from error
+    return None
+
+
+def _listed(key: str, value: str, harmless: tuple[str, ...]) -> bool:
+    # Key and value are matched apart: a subsection may hold "=", and a value may look like a key.
+    key = key.lower()
+    for pattern in harmless:
+        if pattern[:1] in (key[:1], "*", "?"):
+            keys, equals, values = pattern.partition("=")
+            if matches(keys, key) and (not equals or matches(values, value)):
+                return True
+    return False
+
+
+def _has_hook(repository: Repository, found: list[tuple[str, str]], home: str | None) -> bool:
+    folders = [value for key, value in found if key == "core.hookspath"]
+    for folder in (f"{repository.common_dir}/hooks", *folders):
+        path = _expanded(folder, repository.top, home)
+        if path is None or os.path.exists(os.path.join(path, _HOOK)):
+            return True
+    return False
+
+
+def _expanded(path: str, base: str, home: str | None) -> str | None:
+    """A path from the configuration, or None if only git knows where it leads."""
+    if home and path.startswith("~/"):
+        return home + path[1:]
+    return None if path.startswith(("~", "%(", ":(")) else os.path.join(base, path)
+
+
+def _every_setting(
+    repository: Repository, environment: Mapping[str, str], given: int
+) -> Iterator[tuple[str, str]]:
+    """All that git may read, in no order, and whatever the condition of an include."""
+    home = environment.get("HOME", "")
+    files = [
+        environment.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
+        environment.get("GIT_CONFIG_GLOBAL", f"{home}/.gitconfig"),
+        (environment.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git/config",
+        *_own_files(repository),
+    ]
+    for file in files:
+        for key, value in settings(file) if file != os.devnull else ():
+            yield key, value
+            if key.startswith("include") and key.endswith(".path"):
+                path = _expanded(value, os.path.dirname(file), home)
+                if path is None or len(files) > _MOST_CONFIG_FILES:
+                    raise Unreadable(file)
+                if path not in files:
+                    files.append(path)
+    for number in range(given):
+        key = environment.get(f"GIT_CONFIG_KEY_{number}", "").lower()
+        yield key, environment.get(f"GIT_CONFIG_VALUE_{number}", "")

@@ -1,0 +1,1 @@
+"""The judge's model of bash: flow, words, variables and redirects."""

@@ -1,0 +1,62 @@
+"""The kinds of reason. Code that acts on a reason goes by these, and never by its message.
+
+They are public, as the `code` in a verdict's JSON. Modules import this only under TYPE_CHECKING.
+"""
+
+from typing import Literal
+
+Code = Literal[
+    # The text
+    "syntax",  # bash would not accept it
+    "unreadable",  # bash may accept it, but rosh cannot tell what it would do
+    "limit",  # it is too long or too deep to judge
+    "second-parser",  # bashlex finds something that rosh's parser did not
+    "dialect",  # another shell or locale may read it differently
+    # The shell
+    "evaluation",  # bash would expand or evaluate a value once more
+    "shell-feature",
+    "function",
+    "unseen-commands",  # it runs commands that the line does not show
+    "variable-name",
+    "protected-variable",  # no line may set it
+    "exported-variable",  # no line may pass it to a program
+    "fixed-variable",  # rosh sets it for a program of the line
+    "redirect",  # to a file
+    "descriptor",
+    "network",
+    # A command
+    "unknown-program",
+    "unknown-subcommand",
+    "unknown-argument",
+    "computed-program",
+    "computed-subcommand",
+    "computed-argument",
+    "fed-arguments",  # a wrapper takes them from its input or from the disk
+    "glob-order",
+    "entry",  # the catalogue's word on the program or subcommand
+    "argument",  # the catalogue's word on an option or operand
+    "output",  # an argument names a file to write
+    "embedded-program",  # one in sed's or awk's language
+    "wrapper",  # the policy has wrappers = "ask"
+    "command-rule",
+    "git-setting",
+    "repository",
+    # What it reads or reaches
+    "secret",
+    "secret-in-tree",
+    "path-rule",
+    "outside-workspace",
+    "computed-path",
+    "device",
+    "url",
+    "host",
+    "host-lookup",
+    # What it would run under
+    "overlay",
+    "no-overlay",
+    "no-sandbox",
+    "opening",  # a line with sockets or without confinement is not proved
+    # What happened after the judge
+    "answer",  # a person's, or the lack of one
+    "audit",
+]

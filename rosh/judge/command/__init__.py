@@ -1,0 +1,1 @@
+"""One command: its program, its arguments, and the policy's word on them."""

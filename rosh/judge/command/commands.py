@@ -1,0 +1,183 @@
+"""One command, with its words expanded: which program it is, and what the policy says of it."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.paths import SYSTEM_PATH
+from rosh.base.text import quoted
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import UNKNOWN, Branches, Scope
+from rosh.judge.command import builtins, roles, rules
+from rosh.judge.command.invocation import Invocation
+from rosh.judge.command.options import Parsed
+from rosh.judge.cursor import DEPTH_LIMIT, Cursor, LimitError
+from rosh.judge.inquiry import Inquiry
+from rosh.judge.judgement import Step
+from rosh.judge.reasons import cite, strictest
+from rosh.policy.entry import Entry
+from rosh.policy.model import Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.base.terms import Verdict
+
+
+def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
+    """Judge a program or builtin. The scope has exactly one folder."""
+    if inquiry.cursor.depth >= DEPTH_LIMIT:
+        raise LimitError(f"it nests commands inside commands more than {DEPTH_LIMIT} deep")
+    findings = inquiry.findings
+    first_reason, place = len(findings.reasons), len(findings.steps)
+    name, entry = _program(inquiry, words[0])
+    levels = _parse(entry, words[1:]) if entry else []
+    invocation = Invocation(inquiry, scope, words, check)
+
+    rule = rules.apply(inquiry, name, words, levels) if name else None
+    with inquiry.within(_cursor_in(inquiry.cursor, name, levels, rule)):
+        _check_form(invocation, name, levels, rule)
+    after = _effect(invocation, scope, levels[0]) if levels else (scope, scope)
+
+    reasons = findings.reasons[first_reason:]
+    if strictest(reasons) == "ask":
+        from rosh.judge.command import denials
+
+        denials.search_command(invocation, levels, reasons)
+    step = _step(invocation, levels, rule, strictest(findings.reasons[first_reason:]))
+    findings.steps.insert(place, step)  # before those of the commands inside it
+    return after
+
+
+def _cursor_in(cursor: Cursor, name: str, levels: list[Parsed], rule: Rule | None) -> Cursor:
+    entries = [parsed.entry for parsed in levels]
+    overlaid = entries and "overlay" in entries[-1].opens and not _frees(rule)
+    return cursor._replace(
+        depth=cursor.depth + 1,
+        command=entries[-1].name if entries else name,
+        in_git=bool(entries) and entries[0].effect == "git",
+        overlaid=tuple(map(cite, entries)) if overlaid else (),
+    )
+
+
+def _frees(rule: Rule | None) -> bool:
+    return rule is not None and rule.verdict == "allow" and not rule.confine
+
+
+def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: Rule | None) -> None:
+    inquiry, word = invocation.inquiry, invocation.words[0]
+    vouched = rule is not None and rule.verdict == "allow"
+    if name and not levels and not rule:
+        hint = "an allow rule in the policy can add it: `roshctl policy allow --help`"
+        inquiry.ask("unknown-program", f"{quoted(name)} is not on the allowlist", word, hint)
+    elif levels and _described(inquiry, word, levels, vouched):
+        roles.check(invocation, levels)
+    elif vouched:
+        roles.check_undescribed(invocation, levels)
+        if not _frees(rule):
+            inquiry.lose_sight("command-rule", f"only a rule vouches for {quoted(name)}", word)
+    if _frees(rule):
+        inquiry.needs.unconfined = True
+    if inquiry.cursor.overlaid:
+        inquiry.needs.environment.update(levels[-1].entry.environment)
+
+
+def _effect(invocation: Invocation, scope: Scope, parsed: Parsed) -> Branches:
+    """The state of the shell after a command that the catalogue knows."""
+    inquiry = invocation.inquiry
+    after = invocation.after or (scope, scope)
+    if parsed.entry.effect not in ("", "git"):
+        after = builtins.apply(inquiry, invocation, parsed)
+    # A path names a program and not a builtin. dash lacks `builtin`, `eval --` and several options.
+    plain = invocation.after is None and len(parsed.arguments) == len(parsed.operands)
+    if "/" in invocation.words[0].text or (inquiry.cursor.posix and not plain):
+        either = scope.join(after[0]).join(after[1])
+        return either, either
+    return after
+
+
+def _step(
+    invocation: Invocation, levels: list[Parsed], rule: Rule | None, verdict: Verdict
+) -> Step:
+    inquiry, words = invocation.inquiry, invocation.words
+    entry = levels[-1].entry if levels else None
+    decided = rule or entry
+    at = inquiry.cursor.outer or words[0]._replace(end=words[-1].end)
+    return Step(
+        "command",
+        tuple([inquiry.written(word) if UNKNOWN in word.text else word.text for word in words]),
+        invocation.folders[0],
+        verdict,
+        at.start,
+        at.end,
+        entry,
+        len(words) - len(levels[-1].arguments) if levels else 1,
+        (*[spec for parsed in levels for _, spec, _ in parsed.given], *invocation.refusing),
+        cite(decided) if decided else None,
+    )
+
+
+def _program(inquiry: Inquiry, word: Argument) -> tuple[str, Entry | None]:
+    """The name under which the policy knows a command; empty if it has none."""
+    text = word.text
+    if UNKNOWN in text or word.origin != "literal":
+        message = f"{inquiry.quote(word)} computes the name of the program"
+        inquiry.ask("computed-program", message, word, "write the name out")
+        return "", None
+    if not text:
+        inquiry.ask("computed-program", "the command's name is empty", word)
+    folder, slash, name = text.rpartition("/")
+    entry = inquiry.policy.commands.get(name)
+    if not slash:
+        if entry and entry.local and _supplied_locally(inquiry, name):
+            inquiry.needs.openings.add("overlay")
+        return name, entry
+    trusted = (*inquiry.context.environment["PATH"].split(":"), *SYSTEM_PATH)
+    if entry and folder in trusted:
+        return name, entry
+    if entry and entry.local:
+        inquiry.needs.openings.add("overlay")
+        return name, entry
+    return text, None
+
+
+def _supplied_locally(inquiry: Inquiry, name: str) -> bool:
+    """Whether a folder that was taken out of PATH, such as a virtual environment's, has it."""
+    context = inquiry.context
+    callers = context.trusted.get("PATH", "").split(":")
+    removed = set(callers) - set(context.environment["PATH"].split(":"))
+    return any(os.access(os.path.join(context.folder, f, name), os.X_OK) for f in removed)
+
+
+def _parse(entry: Entry, arguments: list[Argument]) -> list[Parsed]:
+    """The arguments of a program, and of each subcommand that the policy describes."""
+    if entry.effect in ("set", "shell"):
+        arguments = builtins.plus_as_minus(entry, arguments)
+    levels = [Parsed(entry, arguments)]
+    while (word := levels[-1].subcommand) and word.text in levels[-1].entry.subcommands:
+        levels.append(Parsed(levels[-1].entry.subcommands[word.text], levels[-1].rest))
+    return levels
+
+
+def _described(inquiry: Inquiry, word: Argument, levels: list[Parsed], vouched: bool) -> bool:
+    """Whether the catalogue has this as a reading form. If not, refuse unless a rule allows it."""
+    last = levels[-1]
+    entry, unknown = last.entry, last.subcommand
+    lifted = any(spec.lifts for _, spec, _ in last.given)
+    if not unknown and (lifted or not entry.refuse):
+        return True
+    rule = cite(entry)
+    # The word in `git stash -q` or `kill $pid` is not meant as a subcommand.
+    own = not unknown or (entry.refuse and unknown.text.startswith(("-", UNKNOWN)))
+    if entry.verdict == "deny" or (own and not vouched):
+        if len(levels) > 1 and (chosen := levels[-2].subcommand):
+            word = word._replace(end=chosen.end)
+        message = f"`{entry.name}` {entry.refuse}"
+        inquiry.add(inquiry.reason(entry.verdict, "entry", message, word, entry.hint, rule))
+    elif unknown and UNKNOWN in unknown.text:
+        message = f"{inquiry.quote(unknown)} computes the subcommand of `{entry.name}`"
+        inquiry.ask("computed-subcommand", message, unknown, "write the subcommand out", rule)
+    elif unknown and not vouched:
+        flags = [flag.text for flag, spec, _ in last.given if "SUBCOMMAND" in spec.roles]
+        message = f"{quoted(' '.join([entry.name, *flags, unknown.text]))} is not on the allowlist"
+        inquiry.ask("unknown-subcommand", message, unknown, entry.hint, rule)
+    return False

@@ -1,0 +1,122 @@
+"""Looks for a `deny` in the parts of a line that the judge refuses without following them.
+
+A person can approve an `ask`, and then all of the line runs. So such a part is searched loosely:
+any word may start a command or name a file. Only denials are kept from that search.
+"""
+
+from __future__ import annotations
+
+import re
+
+from rosh.base.paths import expand_home
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import UNKNOWN, Scope
+from rosh.judge.command.invocation import Invocation
+from rosh.judge.command.options import Parsed
+from rosh.judge.files import paths
+from rosh.judge.files.disk import Disk
+from rosh.judge.inquiry import Inquiry
+from rosh.judge.reasons import Reason
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from rosh.judge.bash.expansion import Origin
+    from rosh.judge.command.invocation import CommandCheck
+    from rosh.policy.model import Rule
+
+_LONGEST_COMMAND = 32  # words
+_SEPARATORS = r"[;&|(){}`\n<>]"
+_QUOTING = r"""\\\n|\$(?=['"])|['"\\]"""
+
+
+def search_text(inquiry: Inquiry, scope: Scope, text: Argument, check: CommandCheck) -> None:
+    """For text that bash may run, and that rosh has no tree of."""
+    _search(inquiry, scope, text, check, lambda reason: True)
+
+
+def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[Reason]) -> None:
+    """For a command that is refused for these reasons, and whose arguments may have gone unread."""
+    inquiry, words = invocation.inquiry, invocation.words
+    if inquiry.cursor.loose:
+        return
+    for word in words[1:]:
+        for folder in invocation.folders:
+            paths.check_denied(inquiry, folder, word)
+    # A program that is computed, or that rosh does not know, may run its arguments as well.
+    unknown = not levels
+    if len(words) == 1 or not (unknown or _unfollowed(invocation, levels[-1], reasons)):
+        return
+    text = " ".join(word.text for word in words)
+    whole = Argument(text, words[0].start, words[-1].end)
+    computed = any(reason.code == "computed-program" for reason in reasons)
+    if unknown and not computed:
+        # `apt-file search sudo` runs no sudo, so here only a person's own patterns count.
+        if any(rule.verdict == "deny" for rule in _patterns(inquiry)):
+            _search(inquiry, invocation.scope, whole, invocation.check_command, _by_name)
+    else:
+        search_text(inquiry, invocation.scope, whole, invocation.check_command)
+
+
+def _patterns(inquiry: Inquiry) -> tuple[Rule, ...]:
+    return (*inquiry.policy.rules, *inquiry.policy.project_rules)
+
+
+def _by_name(reason: Reason) -> bool:
+    """Whether a rule denied it that names a program, and so would not match just any word."""
+    return reason.code == "command-rule" and reason.rule is not None and reason.rule.name[:1] != "*"
+
+
+def _unfollowed(invocation: Invocation, parsed: Parsed, reasons: list[Reason]) -> bool:
+    """Whether this runs a command, and the judge did not get to it or may have the wrong word."""
+    entry = parsed.entry
+    specs = (*entry.operands, *entry.options.values())
+    wraps = entry.effect in ("eval", "watch", "shell") or any(
+        role in ("COMMAND", "BASH", "SH") for spec in specs for role in spec.roles
+    )
+    own = (reason.code for reason in reasons if reason.command == entry.name)
+    return wraps and any(code in ("entry", "argument", "unknown-argument") for code in own)
+
+
+def _search(
+    inquiry: Inquiry,
+    scope: Scope,
+    text: Argument,
+    check: CommandCheck,
+    counts: Callable[[Reason], bool],
+) -> None:
+    if inquiry.cursor.loose:
+        return
+    aside = Inquiry(inquiry.text, inquiry.context, Disk(walk=False), inquiry.walk)
+    aside.cursor = aside.cursor._replace(outer=inquiry.cursor.outer or text, loose=True)
+    aside.budget = inquiry.budget
+    for words in _commands(text, inquiry.context.home):
+        inquiry.budget.spend(len(words))
+        known = words[0].text.rpartition("/")[2] in inquiry.policy.commands
+        for folder in scope.folders:
+            paths.check_denied(aside, folder, words[0])
+            if known or _patterns(inquiry):
+                moved = check(aside, scope._replace(folders=(folder,)), words)[0]
+                scope = scope.join(scope._replace(folders=moved.folders))
+    for reason in aside.findings.reasons:
+        if reason.weight == "deny" and counts(reason):
+            inquiry.add(reason)
+    for key, host in aside.needs.hosts.items():
+        inquiry.needs.hosts.setdefault(key, host)
+
+
+def _commands(text: Argument, home: str | None) -> Iterator[list[Argument]]:
+    """The words from each word on, up to the next operator."""
+    bare = re.sub(_QUOTING, "", text.text.replace("${HOME}", "$HOME"))
+    for stretch in re.split(_SEPARATORS, bare):
+        words = [
+            Argument(expand_home(word, home), text.start, text.end, _origin(word))
+            for word in stretch.split()
+        ]
+        for first in range(len(words)):
+            yield words[first : first + _LONGEST_COMMAND]
+
+
+def _origin(word: str) -> Origin:
+    return "computed" if UNKNOWN in word else "literal"

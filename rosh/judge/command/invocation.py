@@ -1,0 +1,55 @@
+"""One command as the line calls it, while its arguments are being judged."""
+
+from __future__ import annotations
+
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import UNKNOWN, Branches, Scope
+from rosh.judge.files import paths
+from rosh.judge.inquiry import Inquiry
+from rosh.policy.entry import ArgumentSpec
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from rosh.base.terms import Role
+
+    # commands.check, which is passed in because the commands inside a command lead back to it.
+    CommandCheck = Callable[[Inquiry, Scope, list[Argument]], Branches]
+
+
+class Invocation:
+    def __init__(
+        self, inquiry: Inquiry, scope: Scope, words: list[Argument], check_command: CommandCheck
+    ) -> None:
+        self.inquiry, self.scope, self.words = inquiry, scope, words
+        self.check_command = check_command
+        self.folders = [scope.folders[0]]  # the last is where it works, after options such as -C
+        self.values: dict[Role, list[Argument]] = {}
+        self.refusing: list[ArgumentSpec] = []  # operands
+        self.recursive = self.follows = False
+        self.after: Branches | None = None  # of a command that it runs in this shell
+
+    def check_inner(self, words: list[Argument]) -> Branches:
+        """Judge a command that this one starts."""
+        scope = self.scope._replace(folders=(self.folders[-1],))
+        return self.check_command(self.inquiry, scope, words)
+
+    def check_paths(self, values: list[Argument], content: bool) -> list[tuple[Argument, str]]:
+        """Judge paths that it reads. Gives those that are allowed, each with its real place."""
+        # Programs differ in which paths their -C applies to, so each folder counts.
+        found = (
+            (value, paths.check(self.inquiry, folder, value, content))
+            for folder in self.folders
+            for value in values
+        )
+        return [(value, real) for value, real in found if real]
+
+    def insert(self, after: Argument, options: set[str]) -> bool:
+        """Put options into the line's text after a word, if that word has a place of its own."""
+        cursor = self.inquiry.cursor
+        alone = [word.end for word in self.words].count(after.end) == 1
+        placed = alone and cursor.exact and not cursor.outer and UNKNOWN not in after.text
+        if placed:
+            self.inquiry.needs.insertions.setdefault(after.end, set()).update(options)
+        return placed

@@ -1,0 +1,130 @@
+"""Commands inside commands: wrappers, `find -exec`, `bash -c` and `eval`."""
+
+from __future__ import annotations
+
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import DEFAULT_IFS, UNKNOWN, Branches, Scope, numbered
+from rosh.judge.command.invocation import Invocation
+from rosh.judge.inquiry import Inquiry
+from rosh.judge.reasons import Citation
+from rosh.policy.entry import Entry
+from rosh.syntax import ParseError, parse
+from rosh.syntax.nodes import Script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.base.terms import Spanned
+    from rosh.judge.bash.expansion import Origin
+
+
+def check_wrapper(inquiry: Inquiry, name: str, at: Spanned) -> None:
+    if inquiry.policy.wrappers == "ask":
+        message = f"`{name}` runs another command, which needs a person's approval"
+        inquiry.ask(
+            "wrapper", message, at, "run that command by itself", Citation('wrappers = "ask"')
+        )
+
+
+def command(invocation: Invocation, entry: Entry, words: list[Argument]) -> Branches | None:
+    """A wrapper's command. Only a builtin such as `command` can run it in this shell."""
+    if entry.feeds:
+        invocation.inquiry.lose_sight(
+            "fed-arguments", f"`{entry.name}` takes arguments from its input", invocation.words[0]
+        )
+        words = _filled(
+            words, [word.text for word in invocation.values.get("PLACEHOLDER", ())], True
+        )
+    start = invocation.folders[0]
+    if len(invocation.folders) > 1 and invocation.inquiry.disk.resolve(start) != start:
+        # A shell keeps the inherited PWD if that names its folder, and takes `cd ..` from there.
+        invocation.inquiry.lose_sight(
+            "computed-path", f"`{entry.name}` changes folder behind a link", invocation.words[0]
+        )
+    after = invocation.check_inner(words)
+    return after if entry.builtin else None
+
+
+def per_file(invocation: Invocation, entry: Entry, flag: Argument, words: list[Argument]) -> None:
+    """The command that `find -exec` or `fd -x` runs on what it finds."""
+    invocation.inquiry.lose_sight(
+        "fed-arguments", f"`{entry.name} {flag.text}` takes arguments from the disk", flag
+    )
+    if words:
+        filled = _filled(words, list(entry.placeholders), entry.feeds)
+        invocation.check_inner(filled)
+
+
+def _filled(words: list[Argument], placeholders: list[str], feeds: bool) -> list[Argument]:
+    filled = []
+    for word in words:
+        text = word.text
+        for placeholder in filter(None, placeholders):
+            text = text.replace(placeholder, UNKNOWN)
+        origin: Origin = "placeholder" if UNKNOWN not in word.text else "computed"
+        filled.append(word if text == word.text else Argument(text, word.start, word.end, origin))
+    if feeds and filled == words:
+        filled.append(Argument(UNKNOWN, words[0].start, words[-1].end, "computed"))
+    return filled
+
+
+def shell(invocation: Invocation, line: Argument, arguments: list[Argument], posix: bool) -> None:
+    """A line for a new shell, which starts with none of this one's variables or functions."""
+    inquiry = invocation.inquiry
+    fresh = {"IFS": DEFAULT_IFS, "HOME": invocation.scope.value("HOME")}
+    fresh.update(numbered([argument.text for argument in arguments[1:]]))
+    with inquiry.within(inquiry.cursor._replace(posix=posix), own_process=True):
+        text(invocation, Scope((invocation.folders[-1],), (), fresh, {}), line)
+
+
+def text(invocation: Invocation, scope: Scope, line: Argument) -> Branches:
+    """Parse an argument as a line, and judge it."""
+    inquiry, source = invocation.inquiry, line.text
+    if line.origin == "placeholder":
+        source = source.replace(UNKNOWN, "${_}")  # the wrapper has already confined the line
+    if UNKNOWN in source:
+        message = f"{inquiry.quote(line)} is run as commands, but is computed"
+        inquiry.ask("unseen-commands", message, line, "write the commands out")
+        _search_for_denials(invocation, scope, line)
+        return scope, scope
+    inquiry.budget.spend(len(source) // 4)
+    try:
+        parsed = inquiry.findings.scripts.get(source) or parse(source)
+    except ParseError as error:
+        inquiry.ask(
+            "unreadable", f"{inquiry.quote(line)} cannot be read as commands: {error.message}", line
+        )
+        _search_for_denials(invocation, scope, line)
+        return scope, scope
+    inquiry.findings.scripts[source] = parsed
+    if inquiry.cursor.posix and not parsed.posix:
+        inquiry.lose_sight(
+            "dialect", "sh may be dash, which reads this text differently from bash", line
+        )
+    outer = inquiry.cursor.outer or line
+    with inquiry.within(
+        inquiry.cursor._replace(source=source, outer=outer, command="", in_git=False, overlaid=())
+    ):
+        scope = script(inquiry, parsed, scope)
+    return scope, scope
+
+
+def _search_for_denials(invocation: Invocation, scope: Scope, line: Argument) -> None:
+    from rosh.judge.command import denials
+
+    denials.search_text(invocation.inquiry, scope, line, invocation.check_command)
+
+
+def script(inquiry: Inquiry, parsed: Script, scope: Scope) -> Scope:
+    """After an expansion error, bash drops the rest of that line and goes on with the next."""
+    aborted = inquiry.exits.aborted
+    for line in parsed.lines:
+        inquiry.exits.aborted = None
+        succeeded, failed = inquiry.walk(inquiry, line, scope)
+        scope = succeeded.join(failed).join(inquiry.exits.aborted)
+        aborted = _either(inquiry.exits.aborted, aborted)
+    inquiry.exits.aborted = aborted
+    return scope
+
+
+def _either(one: Scope | None, other: Scope | None) -> Scope | None:
+    return one.join(other) if one else other

@@ -1,0 +1,66 @@
+"""People's pattern rules, applied to one command."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.patterns import matches_command
+from rosh.base.text import quoted
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.command.options import Parsed
+from rosh.judge.inquiry import Inquiry
+from rosh.policy.model import Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def apply(inquiry: Inquiry, name: str, words: list[Argument], levels: list[Parsed]) -> Rule | None:
+    """Refuse what the rules refuse. Gives the rule that did, or else the one that allowed."""
+    policy = inquiry.policy
+    if not policy.rules and not policy.project_rules:
+        return None
+    written = " ".join([name, *(word.text for word in words[1:])])
+    if levels:
+        last = levels[-1]
+        rest = [last.subcommand, *last.rest] if last.subcommand else last.arguments
+        canonical = " ".join([last.entry.name, *(word.text for word in rest)])
+    else:
+        canonical = " ".join([os.path.basename(name), *(word.text for word in words[1:])])
+    own = deciding(policy.rules, written, canonical)
+    project = deciding(policy.project_rules, written, canonical)
+    refusals = [rule for rule in (own, project) if rule and rule.verdict != "allow"]
+    for rule in refusals:
+        what = "is denied by the policy" if rule.verdict == "deny" else "needs a person's approval"
+        message = f"{quoted(canonical)} {what}" + (f": {rule.reason}" if rule.reason else "")
+        inquiry.obey(rule, "command-rule", message, words[0]._replace(end=words[-1].end))
+    return refusals[-1] if refusals else own
+
+
+def deciding(rules: Sequence[Rule], written: str, canonical: str) -> Rule | None:
+    """The last rule that matches.
+
+    An allow must match the words as written. A refusal also matches them without the options before
+    a subcommand, and as an `ask` whatever a computed word might turn out to be.
+    """
+    doubt = None
+    for rule in reversed(rules):
+        if matches_command(rule.pattern, written):
+            return doubt if doubt and rule.verdict == "allow" else rule
+        if rule.verdict == "allow":
+            continue
+        if canonical != written and matches_command(rule.pattern, canonical):
+            return rule
+        if _might_match(rule.pattern, written) or _might_match(rule.pattern, canonical):
+            doubt = doubt or rule._replace(verdict="ask")
+    return doubt
+
+
+def _might_match(pattern: str, text: str) -> bool:
+    known, computed, _ = text.partition(UNKNOWN)
+    fixed = pattern.replace("?", "*").partition("*")[0]
+    return bool(computed) and (
+        fixed.startswith(known.rstrip()) or (fixed != pattern and known.startswith(fixed))
+    )

@@ -1,0 +1,101 @@
+"""From the findings on a line to its judgement, given what the line would run under."""
+
+from __future__ import annotations
+
+from rosh.judge.inquiry import Inquiry
+from rosh.judge.judgement import Judgement, in_order
+from rosh.judge.reasons import Reason, cite
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.base.terms import Spanned
+    from rosh.judge.codes import Code
+
+
+def conclude(inquiry: Inquiry, line: Spanned) -> Judgement:
+    """Each check applies only to a line that is still allowed, whose refusal it would explain."""
+    for check in (_check_overlay, _check_bounds, _check_backing, _check_second_parser):
+        if _refusals(inquiry):
+            break
+        check(inquiry, line)
+    return as_found(inquiry)
+
+
+def as_found(inquiry: Inquiry) -> Judgement:
+    steps = {(step.start, step.words, step.verdict): step for step in inquiry.findings.steps}
+    refusals, doubts = in_order(_refusals(inquiry)), _doubts(inquiry)
+    return Judgement(refusals, doubts, tuple(steps.values()), inquiry.needs)
+
+
+def _refusals(inquiry: Inquiry) -> tuple[Reason, ...]:
+    # A line in an overlay runs any code anyway, so passing it a variable adds nothing.
+    waived: tuple[Code, ...] = ()
+    if "overlay" in inquiry.needs.openings:
+        waived = ("exported-variable", "fixed-variable")
+    found = inquiry.findings.reasons
+    return _distinct([r for r in found if r.weight != "doubt" and r.code not in waived])
+
+
+def _doubts(inquiry: Inquiry) -> tuple[Reason, ...]:
+    return _distinct([reason for reason in inquiry.findings.reasons if reason.weight == "doubt"])
+
+
+def _distinct(reasons: list[Reason]) -> tuple[Reason, ...]:
+    """A loop's body is judged several times."""
+    return tuple({(r.weight, r.message, r.start, r.end): r for r in reasons}.values())
+
+
+def _check_overlay(inquiry: Inquiry, line: Spanned) -> None:
+    if "overlay" not in inquiry.needs.openings:
+        return
+    inquiry.lose_sight(
+        "overlay", "it runs the project's code, in a layer that is thrown away", line
+    )
+    if obstacle := inquiry.context.no_overlay():
+        message = f"this runs the project's code, which needs a throwaway layer, but {obstacle}"
+        inquiry.ask("no-overlay", message, line, "`roshctl doctor` gives the fix")
+
+
+def _check_bounds(inquiry: Inquiry, line: Spanned) -> None:
+    bounds = [rule for rule in inquiry.policy.outside_workspace if rule.verdict != "allow"]
+    if bounds and inquiry.needs.unseen:
+        message = "the line may read outside the workspace"
+        inquiry.ask("outside-workspace", message, line, rule=cite(bounds[0]))
+
+
+def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
+    """A doubt counts on the sandbox. Where that is open or missing, it becomes a refusal."""
+    no_sandbox = inquiry.context.no_sandbox
+    if opening := _opening(inquiry):
+        need = f"a line that runs with {opening} must be proved as a whole"
+        _refuse_doubts(inquiry, "opening", need)
+    elif no_sandbox:
+        _refuse_doubts(inquiry, "no-sandbox", f"that needs the kernel sandbox, but {no_sandbox}")
+    if no_sandbox and inquiry.policy.sandbox == "required":
+        inquiry.ask("no-sandbox", f"the kernel sandbox is required, but {no_sandbox}", line)
+
+
+def _refuse_doubts(inquiry: Inquiry, code: Code, need: str) -> None:
+    for doubt in _doubts(inquiry):
+        inquiry.add(doubt._replace(weight="ask", code=code, message=f"{doubt.message}; {need}"))
+
+
+def _opening(inquiry: Inquiry) -> str | None:
+    """What the line would have that the kernel cannot keep harmless."""
+    if "network" in inquiry.needs.openings:
+        return "the network"
+    if inquiry.needs.unconfined:
+        return "no confinement"
+    return "a local service" if "unix" in inquiry.needs.openings else None
+
+
+def _check_second_parser(inquiry: Inquiry, line: Spanned) -> None:
+    wanted = inquiry.context.no_sandbox or _opening(inquiry) or inquiry.policy.parser == "both"
+    if not wanted or not inquiry.disk.walk:  # a preview cannot wait for bashlex
+        return
+    from rosh.syntax.second import disagreement
+
+    for text, script in inquiry.findings.scripts.items():
+        if difference := disagreement(text, script):
+            hint = "a plainer way of writing it may pass"
+            inquiry.ask("second-parser", f"the second parser {difference}", line, hint)

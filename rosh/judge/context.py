@@ -1,0 +1,33 @@
+"""All that a verdict depends on, beside the line and the disk."""
+
+from __future__ import annotations
+
+from rosh.base.call import Call
+from rosh.base.records import Record
+from rosh.policy.model import Policy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+
+class Context(Record):
+    """Where and how a line would run. rosh.core.context makes one."""
+
+    policy: Policy
+    folder: str
+    workspace: str | None
+    inherited: Mapping[str, str]  # the caller's variables, secrets included
+    environment: Mapping[str, str]  # as bash will get them
+    call: Call
+    no_sandbox: str | None  # why the kernel cannot confine a line here
+    no_overlay: Callable[[], str | None]  # the same for an overlay, which takes time to find out
+
+    @property
+    def trusted(self) -> Mapping[str, str]:
+        """The caller's variables that may steer rosh itself. A locked account has none."""
+        return {} if self.policy.locked else self.inherited
+
+    @property
+    def home(self) -> str | None:
+        return self.environment.get("HOME")

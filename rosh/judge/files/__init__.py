@@ -1,0 +1,1 @@
+"""The files that a line reads, and which of them are secrets."""

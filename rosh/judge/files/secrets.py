@@ -1,0 +1,93 @@
+"""The policy's path rules, applied to what is on the disk."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.records import Record
+from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.files.disk import Disk
+from rosh.policy.model import Policy, Rule
+from rosh.policy.rules import PathRules
+
+_SEVERITY = ("allow", "secret", "ask", "deny")
+
+
+class Found(Record):
+    secrets: dict[str, str]  # each real path, with the name under which the tree holds it
+    targets: set[str]  # where the links that were followed lead
+
+
+class Secrets:
+    def __init__(self, policy: Policy, home: str | None, disk: Disk) -> None:
+        self._disk = disk
+        self._policy = policy  # keeps its id, which `of` goes by, from being used again
+        self._layers = [
+            PathRules(rules, home) for rules in (policy.paths, policy.project_paths) if rules
+        ]
+        self.outside = (
+            PathRules(policy.outside_workspace, home) if policy.outside_workspace else None
+        )
+        self.denies_any = any(r.verdict == "deny" for r in (*policy.paths, *policy.project_paths))
+        self._rules: dict[str, Rule | None] = {}
+        self._found: dict[tuple[str, bool], Found] = {}
+
+    @staticmethod
+    def of(policy: Policy, home: str | None, disk: Disk) -> Secrets:
+        return disk.remember((id(policy), home), lambda: Secrets(policy, home, disk))
+
+    def rule(self, path: str) -> Rule | None:
+        """The strictest rule that keeps a normalised path from being read."""
+        if path not in self._rules:
+            rule = self._strictest(path)
+            # `*.env` is about files; a virtual environment named .env is no secret.
+            if (
+                rule
+                and os.path.isdir(path.replace(UNKNOWN, ""))
+                and not self._strictest(path + "/\0")
+            ):
+                rule = None
+            self._rules[path] = rule
+        return self._rules[path]
+
+    def _strictest(self, path: str) -> Rule | None:
+        rules = [r for layer in self._layers if (r := layer.rule(path)) and r.verdict != "allow"]
+        return max(rules, key=lambda rule: _SEVERITY.index(rule.verdict), default=None)
+
+    def anchors(self) -> set[str]:
+        """The secrets that are hidden from every line, such as those in the home folder."""
+        return {path for layer in self._layers for path in layer.anchors()}
+
+    def search(self, root: str, follow: bool, most: int | None = None) -> Found:
+        """The secrets under a real folder, looking at no more than `most` names."""
+        if (root, follow) in self._found:
+            return self._found[root, follow]
+        found, folders, looked = Found({}, set()), [root], 0
+        for folder, names, inner, links in self._disk.tree(folders):
+            for name in {name for layer in self._layers for name in layer.suspects(folder, names)}:
+                path = os.path.join(folder, name)
+                if self.rule(path) and (real := self._disk.resolve(path)) != UNKNOWN:
+                    found.secrets[real] = name
+                    if path in inner:
+                        inner.remove(path)
+            for link in links:
+                real = self._disk.resolve(link)
+                if follow:
+                    found.targets.add(real)
+                if real != UNKNOWN and self.rule(real):
+                    found.secrets.setdefault(real, os.path.basename(link))
+                elif follow and real != UNKNOWN:
+                    folders.append(real)
+            looked += len(names)
+            if most is not None and looked > most:
+                break
+        for real in [real for real in found.secrets if not _holds_data(real)]:
+            del found.secrets[real]
+        if most is None:
+            self._found[root, follow] = found
+        return found
+
+
+def _holds_data(path: str) -> bool:
+    """A secret's name may be linked to /dev/null, or to nothing."""
+    return os.path.isfile(path) or os.path.isdir(path)

@@ -1,0 +1,123 @@
+"""The judging of one line: its inputs, and the parts that every check reports to."""
+
+from __future__ import annotations
+
+from rosh.base.text import quoted
+from rosh.judge.context import Context
+from rosh.judge.cursor import Budget, Cursor, Exits
+from rosh.judge.files.disk import Disk
+from rosh.judge.files.secrets import Secrets
+from rosh.judge.findings import Findings
+from rosh.judge.needs import Needs
+from rosh.judge.reasons import Citation, Reason, cite, weight_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from rosh.base.terms import Spanned
+    from rosh.judge.bash.scope import Branches, Scope
+    from rosh.judge.codes import Code
+    from rosh.judge.reasons import Weight
+    from rosh.policy.entry import ArgumentSpec
+    from rosh.policy.model import Rule
+    from rosh.syntax.nodes import Command, Function
+
+
+class Inquiry:
+    def __init__(
+        self,
+        text: str,
+        context: Context,
+        disk: Disk,
+        walk: Callable[[Inquiry, Command, Scope], Branches],
+    ) -> None:
+        self.text, self.context, self.policy, self.disk = text, context, context.policy, disk
+        self.secrets = Secrets.of(context.policy, context.home, disk)
+        self.walk = walk  # flow.walk, for the words and commands that hold further commands
+
+        self.findings, self.needs = Findings(), Needs()
+        self.cursor, self.exits, self.budget = Cursor(text), Exits(), Budget()
+        self.defined: dict[int, tuple[Function, Scope, Cursor]] = {}  # by the node's id
+
+    def within(self, cursor: Cursor, own_process: bool = False) -> _Detour:
+        """For a `with` block. No `exit` or error in a process of its own affects this shell."""
+        return _Detour(self, cursor, Exits() if own_process else self.exits)
+
+    def reason(
+        self,
+        weight: Weight,
+        code: Code,
+        message: str,
+        at: Spanned,
+        hint: str = "",
+        rule: Citation | None = None,
+        spec: ArgumentSpec | None = None,
+        subject: str = "",
+    ) -> Reason:
+        at, command = self.cursor.outer or at, self.cursor.command
+        return Reason(
+            weight, code, message, at.start, at.end, hint or None, rule, command, spec, subject
+        )
+
+    def add(self, reason: Reason) -> None:
+        if reason.weight == "ask" and reason.rule in self.cursor.overlaid:
+            self.needs.openings.add("overlay")
+        else:
+            self.findings.reasons.append(reason)
+
+    def ask(
+        self,
+        code: Code,
+        message: str,
+        at: Spanned,
+        hint: str = "",
+        rule: Citation | None = None,
+        spec: ArgumentSpec | None = None,
+        subject: str = "",
+    ) -> None:
+        """Refuse the line, unless a person approves it."""
+        self.add(self.reason("ask", code, message, at, hint, rule, spec, subject))
+
+    def obey(
+        self, rule: Rule, code: Code, message: str, at: Spanned, hint: str = "", subject: str = ""
+    ) -> None:
+        """Refuse the line as firmly as this rule does."""
+        self.add(self.reason(weight_of(rule), code, message, at, hint, cite(rule), None, subject))
+
+    def doubt(self, code: Code, message: str, at: Spanned, rule: Citation | None = None) -> None:
+        """Let the line run only in the sandbox."""
+        self.add(self.reason("doubt", code, message, at, "", rule))
+
+    def doubt_files(
+        self, code: Code, message: str, at: Spanned, rule: Citation | None = None
+    ) -> None:
+        """A doubt by which the current command may open any file."""
+        self.doubt(code, message, at, rule)
+        self.needs.mark_unseen()
+        if not self.cursor.in_git:
+            self.needs.mark_exposed()
+
+    def lose_sight(self, code: Code, message: str, at: Spanned) -> None:
+        """A doubt by which any program may run, and open any file."""
+        self.doubt(code, message, at)
+        self.needs.mark_unseen()
+        self.needs.mark_exposed()
+
+    def written(self, at: Spanned) -> str:
+        return self.cursor.source[at.start : at.end]
+
+    def quote(self, at: Spanned) -> str:
+        return quoted(self.written(at))
+
+
+class _Detour:
+    def __init__(self, inquiry: Inquiry, cursor: Cursor, exits: Exits) -> None:
+        self._inquiry, self._inside = inquiry, (cursor, exits)
+        self._outside = inquiry.cursor, inquiry.exits
+
+    def __enter__(self) -> None:
+        self._inquiry.cursor, self._inquiry.exits = self._inside
+
+    def __exit__(self, *error: object) -> None:
+        self._inquiry.cursor, self._inquiry.exits = self._outside

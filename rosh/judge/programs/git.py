@@ -1,0 +1,69 @@
+"""What is particular to git: its settings, its repository, and the paths inside its revisions."""
+
+from __future__ import annotations
+
+from rosh.base.paths import inside
+from rosh.base.text import quoted
+from rosh.git import repository
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.command.invocation import Invocation
+from rosh.judge.files import paths
+from rosh.judge.inquiry import Inquiry
+from rosh.judge.reasons import cite
+from rosh.policy.entry import Entry
+
+
+def check_settings(inquiry: Inquiry, entry: Entry, settings: list[Argument]) -> None:
+    for word in settings:
+        if not repository.is_harmless(word.text, entry.harmless_config):
+            message = f"the setting {quoted(word.text)} may make git write or run a program"
+            inquiry.ask("git-setting", message, word, rule=cite(entry))
+
+
+def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
+    inquiry, at, folder = invocation.inquiry, invocation.words[0], invocation.folders[-1]
+    operands = invocation.check_paths(_paths_in(invocation.values.get("REVPATH", [])), content=True)
+    real = UNKNOWN if UNKNOWN in folder else inquiry.disk.resolve(folder)
+    if real == UNKNOWN:
+        inquiry.doubt("repository", "which repository git would use can only be told later", at)
+        inquiry.needs.mark_unseen()
+        return
+    found, doubt = inquiry.disk.remember((real, id(program)), lambda: _inspect(real, program))
+    if doubt:
+        inquiry.doubt("repository", f"this repository {doubt}", at)
+    # The programs that a repository names can read anything.
+    if doubt or "GITDIR" in invocation.values:
+        inquiry.needs.mark_unseen()
+    if found:
+        inquiry.needs.repositories[found.git_dir] = real
+        # git moves to the top of its work tree, and opens some files from there.
+        for word in invocation.values.get("FILE", ()) if found.top != real else ():
+            paths.check(inquiry, found.top, word, content=True)
+    if len(inquiry.needs.repositories) > 1:
+        # Unconfined, git needs a scratch copy of its index, and a line can have only one.
+        inquiry.doubt("repository", "git may refresh the index of a second repository", at)
+    # Given a path outside any repository, `git diff` compares trees as if told --no-index.
+    outside = any(not (found and inside(place, found.top)) for _, place in operands)
+    if outside and "--no-index" in subcommand.options:
+        for word, place in operands:
+            if paths.search(inquiry, word, place, follow=False):
+                inquiry.needs.mark_exposed()
+
+
+def _inspect(folder: str, entry: Entry) -> tuple[repository.Repository | None, str | None]:
+    found = repository.find(folder)
+    return found, repository.distrust(found, entry.harmless_config) if found else None
+
+
+def _paths_in(words: list[Argument]) -> list[Argument]:
+    """The paths in revisions and pathspecs: `HEAD:.env` shows .env, and `:!.env` leaves it out."""
+    found = []
+    for word in words:
+        text = word.text
+        if ":" not in text:
+            found.append(word)
+        elif not text.startswith((":!", ":^", ":(exclude")):
+            spellings = (text, text.rpartition(":")[2].lstrip("/"), text.partition(")")[2])
+            found += [word._replace(text=path) for path in spellings]
+    return found

@@ -1,0 +1,44 @@
+"""Programs that read whole trees, and how they are made to skip the secrets in them."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.command.invocation import Invocation
+from rosh.judge.command.options import Parsed
+from rosh.judge.files import paths
+
+_MOST_EXCLUDES = 200
+
+
+def check(invocation: Invocation, parsed: Parsed, trees: list[tuple[Argument, str]]) -> None:
+    inquiry, exclude = invocation.inquiry, parsed.entry.exclude
+    secrets: dict[str, str] = {}
+    for word, real in trees:
+        secrets.update(paths.search(inquiry, word, real, invocation.follows))
+    if not secrets:
+        return
+    import re
+
+    # The kernel hides the secrets. But a searcher that meets an unreadable file fails, which would
+    # break `&&`, so have it skip them where skipping by name is unlikely to drop another file.
+    options = {
+        exclude[-1 if os.path.isdir(real) else 0].replace("{}", name)
+        for real, name in secrets.items()
+        if exclude
+        and re.fullmatch(r"(?a)[\w.-]+", name)
+        and (name[0] == "." or inquiry.secrets.rule(f"/\0/{name}"))
+    }
+    # They go after its last option, because the last word on a name is the one that it obeys.
+    last = parsed.arguments[parsed.last_option] if parsed.last_option >= 0 else invocation.words[0]
+    hungry = any(spec.roles and not spec.optional and not v for _, spec, v in parsed.given)
+    if (
+        parsed.unlisted
+        or hungry
+        or len(options) > _MOST_EXCLUDES
+        or not invocation.insert(last, options)
+    ):
+        options = set()
+    if len(options) < len(set(secrets.values())):
+        inquiry.needs.mark_exposed()

@@ -1,0 +1,66 @@
+"""The stack of layers that is in force: base, system, user, project."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base import places
+from rosh.base.errors import PolicyError
+from rosh.policy.files import Cache, present
+from rosh.policy.layers import (
+    DEFAULT,
+    PROJECT_FILE,
+    Walk,
+    default_file,
+    is_base,
+    is_file,
+    is_locked,
+    shipped,
+    system_cache,
+    system_files,
+    unknown,
+    user_file,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+class Stack:
+    """The layers of a policy, earliest first. Making one raises PolicyError."""
+
+    def __init__(self, choice: str | None, environment: Mapping[str, str], project: str) -> None:
+        system = system_files()
+        self.locked = bool(system) and is_locked()
+        self.cache = system_cache() if self.locked else _user_cache(environment)
+        choice = None if self.locked else choice or environment.get("ROSH_POLICY")
+
+        walk = Walk(self.cache)
+        if choice and is_file(choice):
+            walk.add(os.path.abspath(choice), "chosen")
+        else:
+            base = shipped(choice or DEFAULT)
+            if base is None:
+                raise PolicyError(unknown(choice or DEFAULT))
+            walk.add(base if is_base(base) else default_file(), "shipped")
+            walk.add(base, "shipped")
+        walk.bases = not choice  # a choice also takes the place of any base that a layer names
+        for path in system:
+            walk.add(path, "system")
+        if not self.locked and present(path := user_file(environment)):
+            walk.add(path, "user")
+        self.layers = walk.layers
+        bases = [layer.path for layer in self.layers if is_base(layer.path)]
+        self.name = choice or os.path.basename(bases[-1]).removesuffix(".toml")
+
+        if not self.locked and present(path := os.path.join(project, PROJECT_FILE)):
+            from rosh.policy.project import project_layers
+
+            self.layers += project_layers(path, self.cache)
+
+
+def _user_cache(environment: Mapping[str, str]) -> Cache | None:
+    if not any(environment.get(name, "").startswith("/") for name in ("XDG_CACHE_HOME", "HOME")):
+        return None
+    return Cache(f"{places.cache(environment)}/policy", os.geteuid())

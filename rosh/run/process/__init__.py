@@ -1,0 +1,1 @@
+"""The processes between rosh and bash, on pipes or on a terminal."""

@@ -1,0 +1,169 @@
+"""seccomp: the changes that Landlock does not see. See seccomp(2).
+
+A rule is a short BPF program for one system call, which ends by allowing or refusing it.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import struct
+
+from rosh.run.sandbox.kernel import address, syscall
+from rosh.run.sandbox.landlock import SCOPE_ABI, TRUNCATE_ABI, UNIX_ABI
+from rosh.run.sandbox.syscalls import MACHINES, NEWEST, NUMBERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.base.terms import Opening
+
+_step = struct.Struct("HBBI").pack  # operation, steps to skip if true, and if false, operand
+_LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
+_ERRNO = 0x00050000
+_ALLOW = _step(_RETURN, 0, 0, 0x7FFF0000)
+_REFUSE = _step(_RETURN, 0, 0, _ERRNO | errno.EPERM)
+_ABSENT = _step(_RETURN, 0, 0, _ERRNO | errno.ENOSYS)  # makes a library try the older call
+
+_ALWAYS = """
+    ptrace process_vm_readv process_vm_writev pidfd_getfd process_madvise process_mrelease
+    migrate_pages move_pages io_uring_setup io_uring_enter io_uring_register
+    mount umount2 pivot_root chroot open_tree open_tree_attr move_mount fsopen fsconfig fsmount
+    fspick mount_setattr unshare setns open_by_handle_at file_setattr
+    add_key request_key keyctl bpf perf_event_open userfaultfd
+"""
+_METADATA = """
+    chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat utimensat
+    setxattr lsetxattr fsetxattr setxattrat removexattr lremovexattr fremovexattr removexattrat
+"""
+_IPC = """
+    shmget shmat semget semop semtimedop msgget msgsnd msgrcv
+    mq_open mq_unlink mq_timedsend mq_timedreceive mq_notify
+"""
+_SCHEDULING = "sched_setaffinity sched_setparam sched_setscheduler sched_setattr"
+_SIGNALLING = "tkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
+
+_NEW_NAMESPACES = 0x7E020000
+_IPC_QUERIES = (2, 3, 11, 12, 13, 14, 18, 19)  # the STAT and INFO commands
+_UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
+_STREAM, _SEQPACKET, _SOCKET_TYPE = 1, 5, 0xF
+_NETLINK_QUERIES = (0, 4, 15)  # routes, sockets and device events; a change needs a capability
+_F_SETOWN, _F_SETOWN_EX = 8, 15
+
+# Each file system has ioctls of its own that change a file opened for reading, so ioctls are
+# allowed by list: those of terminals, sockets and namespaces, and a few queries about files.
+_IOCTL_FAMILIES = (0x5400, 0x8900, 0xB700)
+# FS_IOC_GETFLAGS, FS_IOC_GETVERSION, FS_IOC_FSGETXATTR, FS_IOC_FIEMAP, FIGETBSZ
+_FILE_QUERIES = (0x80086601, 0x80087601, 0x801C581F, 0xC020660B, 2)
+# TIOCSTI, TIOCLINUX, TIOCCONS, TIOCSETD, TIOCEXCL, and FIOSETOWN and SIOCSPGRP, which aim SIGIO
+_HARMFUL_IOCTLS = (0x5412, 0x541C, 0x541D, 0x5423, 0x540C, 0x8901, 0x8902)
+
+
+def probe() -> None:
+    """Raise OSError unless the kernel has filters that can fail a call."""
+    syscall(_number("seccomp"), 2, 0, struct.pack("I", _ERRNO))
+
+
+def restrict(level: int, opens: frozenset[Opening]) -> None:
+    """Filter this process's calls, leaving to Landlock what its ABI `level` can do better."""
+    column, architecture = MACHINES[os.uname().machine]
+    steps = [
+        _step(_LOAD, 0, 0, 4) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
+        _step(_LOAD, 0, 0, 0) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,  # x32's are above, too
+    ]
+    for name, rule in _rules(level, opens).items():
+        if (number := NUMBERS[name][column]) is not None:
+            steps.append(_step(_IF_EQUAL, 0, len(rule) // 8, number) + rule)
+    program = b"".join(steps) + _ALLOW
+    syscall(_number("seccomp"), 1, 0, struct.pack("HP", len(program) // 8, address(program)))
+
+
+def _number(name: str) -> int:
+    return NUMBERS[name][MACHINES[os.uname().machine][0]] or 0
+
+
+def _when(argument: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFFFFFFF) -> bytes:
+    """Do `then` if the low half of an argument is among `values`, and otherwise go on."""
+    return _when_at(16 + 8 * argument, values, then, mask)
+
+
+def _when_at(offset: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFFFFFFF) -> bytes:
+    steps = [_step(_LOAD, 0, 0, offset), _step(_AND, 0, 0, mask)]
+    for left, value in zip(range(len(values) - 1, -1, -1), values, strict=True):
+        steps.append(_step(_IF_EQUAL, left, 0 if left else len(then) // 8, value))
+    return b"".join(steps) + then
+
+
+def _rules(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
+    overlay = "overlay" in opens
+    rules = dict.fromkeys(_ALWAYS.split(), _REFUSE)
+    rules["clone"] = _when(0, (0,), _ALLOW, _NEW_NAMESPACES) + _REFUSE
+    rules["clone3"] = _ABSENT  # its flags lie in memory, where a filter cannot look
+    rules["ioctl"] = (
+        _when(1, _HARMFUL_IOCTLS, _REFUSE)
+        + _when(1, _IOCTL_FAMILIES, _ALLOW, 0xFF00)
+        + _when(1, _FILE_QUERIES, _ALLOW)
+        + _REFUSE
+    )
+    # The first argument says whether the second is a process, a process group or a user.
+    for name, process in (("setpriority", 0), ("ioprio_set", 1)):
+        rules[name] = _when(0, (process,), _ALLOW if overlay else _when(1, (0,), _ALLOW)) + _REFUSE
+    rules |= _sockets(level, opens)
+    if overlay:  # read-only mounts and namespaces do the rest
+        return rules
+    rules |= _shared_with_the_host()
+    if level < TRUNCATE_ABI:
+        rules |= _truncation()
+    if level < SCOPE_ABI:
+        rules |= _signals()
+    return rules
+
+
+def _shared_with_the_host() -> dict[str, bytes]:
+    itself = _when(0, (0,), _ALLOW)
+    rules = dict.fromkeys((_METADATA + _IPC).split(), _REFUSE)
+    rules |= dict.fromkeys(_SCHEDULING.split(), itself + _REFUSE)
+    no_new_limit = _when(2, (0,), _when_at(16 + 8 * 2 + 4, (0,), _ALLOW))  # both halves of NULL
+    rules["prlimit64"] = itself + no_new_limit + _REFUSE
+    for name, command in (("shmctl", 1), ("msgctl", 1), ("semctl", 2)):
+        rules[name] = _when(command, _IPC_QUERIES, _ALLOW) + _REFUSE
+    rules["listen"] = _REFUSE
+    return rules
+
+
+def _sockets(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
+    # A program such as lastlog goes on without a protocol that seems to be missing.
+    missing = _step(_RETURN, 0, 0, _ERRNO | errno.EPROTONOSUPPORT)
+    allowed = _when(0, (_NETLINK,), _when(2, _NETLINK_QUERIES, _ALLOW) + missing)
+    if opens & {"network", "overlay"}:
+        allowed += _when(0, (_INET, _INET6), _ALLOW)
+    # Only Landlock can tell a line's own Unix sockets from the host's.
+    if "unix" in opens or ("overlay" in opens and level >= UNIX_ABI):
+        pair = _when(0, (_UNIX,), _ALLOW)
+        allowed += pair
+    else:  # one of a datagram pair can still send to any address
+        pair = _when(0, (_UNIX,), _when(1, (_STREAM, _SEQPACKET), _ALLOW, _SOCKET_TYPE))
+    return {"socket": allowed + _REFUSE, "socketpair": pair + _REFUSE}
+
+
+def _truncation() -> dict[str, bytes]:
+    """The ways to empty a file without opening it for writing, which early Landlock misses."""
+    unseen = (os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE)
+    rules = {"truncate": _REFUSE, "openat2": _ABSENT}
+    for name, flags in (("open", 1), ("openat", 2)):
+        rules[name] = _when(flags, unseen, _REFUSE, os.O_TRUNC | os.O_ACCMODE) + _ALLOW
+    return rules
+
+
+def _signals() -> dict[str, bytes]:
+    """A filter cannot tell whose child a process is, so only bash itself may be named.
+
+    timeout still works, since it also signals the process group that it has made. For that to
+    be safe, no process may join a group that exists already.
+    """
+    bash = os.getpid()
+    rules = dict.fromkeys(_SIGNALLING.split(), _REFUSE)
+    rules["kill"] = _when(0, (0, bash), _ALLOW) + _when(1, (0,), _ALLOW) + _REFUSE
+    rules["tgkill"] = _when(0, (bash,), _ALLOW) + _REFUSE
+    rules["setpgid"] = _when(1, (0,), _ALLOW) + _REFUSE
+    rules["fcntl"] = _when(1, (_F_SETOWN, _F_SETOWN_EX), _REFUSE) + _ALLOW
+    return rules

@@ -1,0 +1,153 @@
+"""A line's whole path: decide, ask a person, log, grant, run, and keep what it leaves."""
+
+from __future__ import annotations
+
+import sys
+
+from rosh import audit
+from rosh.base.call import Call, State
+from rosh.base.errors import REFUSED, USAGE
+from rosh.base.records import Record
+from rosh.base.text import escape
+from rosh.core import grant
+from rosh.core.context import load_context
+from rosh.core.decide import Decision, decide, preview
+from rosh.core.environment import vetted
+from rosh.core.messages import ADVICE, note_rows, refusal
+from rosh.judge.judgement import Judgement
+from rosh.judge.reasons import Reason
+from rosh.policy.model import Policy
+from rosh.run import run
+from rosh.run.permit import Permit, Result, Streams
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from rosh.review.answer import Answer
+
+
+class Clearance(Record):
+    """The last word on a line, once any person has answered and the log is written."""
+
+    judgement: Judgement
+    permit: Permit | None  # None if it is refused
+    warning: str | None = None  # about the log
+
+
+class Outcome(Record):
+    judgement: Judgement
+    ran: bool
+    result: Result
+
+
+class Session:
+    """A context that moves on from line to line. Making one, and `reload`, raise PolicyError."""
+
+    def __init__(
+        self,
+        environment: Mapping[str, str],
+        folder: str,
+        policy: str | None = None,
+        call: Call = Call(),  # noqa: B008 (immutable)
+        ask: bool = False,
+    ) -> None:
+        self.ask = ask  # put an `ask` to the person at this terminal, not to a console
+        self._start, self._choice = folder, policy
+        self.context = load_context(environment, folder, policy)._replace(call=call)
+
+    @property
+    def policy(self) -> Policy:
+        return self.context.policy
+
+    @property
+    def folder(self) -> str:
+        return self.context.folder
+
+    @property
+    def state(self) -> State | None:
+        """What earlier lines have left, once `track` has been called."""
+        return self.context.call.state
+
+    def reload(self) -> None:
+        """Read the policy again, so that an edit applies to the next line."""
+        fresh = load_context(self.context.inherited, self._start, self._choice)
+        self.context = fresh._replace(folder=self.folder, call=self.context.call)
+
+    def track(self) -> None:
+        """From now on, keep the folder, the variables and the status from line to line."""
+        self.move_to(State(self.folder, (), {}, frozenset(), {}, 0))
+
+    def move_to(self, state: State) -> None:
+        call = self.context.call._replace(state=state)
+        self.context = self.context._replace(folder=state.folder, call=call)
+
+    def decide(self, text: str) -> Decision:
+        return decide(text, self.context)
+
+    def preview(self, text: str) -> Judgement:
+        return preview(text, self.context)
+
+    def carry(self, text: str, streams: Streams = Streams()) -> Outcome:  # noqa: B008 (immutable)
+        """Run a line if it may be run. Refusals and notes go to standard error."""
+        return self.follow(text, self.clear(self.decide(text)), streams)
+
+    def follow(
+        self, text: str, clearance: Clearance, streams: Streams, advice: str = ADVICE
+    ) -> Outcome:
+        """The second half of `carry`. `advice` ends a refusal."""
+        judgement = clearance.judgement
+        if clearance.warning:
+            _say(f"rosh: warning: {escape(clearance.warning)}\n")
+        if not clearance.permit:
+            _say(refusal(text, judgement, self.policy.name, advice))
+            return Outcome(judgement, False, self.keep(Result(status_of(judgement))))
+        result = self.keep(run(clearance.permit, streams))
+        _say(note_rows(result.notes))
+        return Outcome(judgement, True, result)
+
+    def clear(self, decision: Decision) -> Clearance:
+        """Put an `ask` to a person, log the decision, and grant a permit if one is due."""
+        if decision.lookups:
+            from rosh.core import hosts
+
+            failures = hosts.failures(decision.lookups)
+            decision = decision._replace(judgement=decision.judgement.refused_for(*failures))
+        judgement, approver, end = decision.judgement, None, len(decision.text)
+        if judgement.verdict == "ask":
+            answer = self.put_to_person(decision)
+            approver = answer.approver
+            if answer.remark:
+                judgement = judgement.refused_for(Reason("ask", "answer", answer.remark, 0, end))
+        try:
+            warning = audit.record(decision.text, decision.context, judgement, approver)
+        except audit.AuditError as error:
+            return Clearance(
+                judgement.refused_for(Reason("ask", "audit", str(error), 0, end)), None
+            )
+        if approver:
+            return Clearance(judgement, grant.approved(decision), warning)
+        permit = grant.allowed(decision) if judgement.verdict == "allow" else None
+        return Clearance(judgement, permit, warning)
+
+    def put_to_person(self, decision: Decision) -> Answer:
+        from rosh.review.asking import put
+
+        return put(decision, own_terminal=self.ask)
+
+    def keep(self, result: Result) -> Result:
+        """Take over the state that a line has left, if states are tracked."""
+        if state := self.state:
+            left = (result.state or state)._replace(status=result.status)
+            self.move_to(vetted(left, self.policy))
+        return result
+
+
+def status_of(refused: Judgement) -> int:
+    return USAGE if refused.syntax else REFUSED
+
+
+def _say(rows: str) -> None:
+    if rows and sys.stderr:  # the caller may have closed it
+        sys.stderr.write(rows)
+        sys.stderr.flush()

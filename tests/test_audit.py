@@ -43,8 +43,9 @@ def records(path):
 
 def record(place, text="ls", env=None, **settings):
     shell = place.shell()
-    policy = shell.policy._replace(**settings)
-    audit.record(text, shell.folder, shell.check(text), None, policy, place.env | (env or {}))
+    shell.set_policy(**settings)
+    shell.assume(inherited=place.env | (env or {}))
+    return audit.record(text, shell.context, shell.check(text), None)
 
 
 def test_each_decision_is_a_private_json_line(place, log):
@@ -138,11 +139,10 @@ def test_an_unwritable_log_warns_once_across_processes_and_again_after_it_worked
 
 
 def test_a_warning_that_cannot_be_remembered_is_not_given_to_an_agent(
-    place, unwritable, monkeypatch, capfd
+    place, unwritable, monkeypatch
 ):
     monkeypatch.setattr(audit, "_marker", lambda *_: unwritable["XDG_STATE_HOME"])
-    record(place, env=unwritable)
-    assert capfd.readouterr() == ("", "")
+    assert record(place, env=unwritable) is None
 
 
 def test_a_required_log_that_cannot_be_written_refuses_the_line(place, unwritable):
@@ -163,14 +163,14 @@ def test_off_logs_nothing_anywhere(place, log, syslog):
 def test_the_accounts_own_home_is_used_when_locked_or_without_home(place, monkeypatch, locked):
     home = place.top / "real-home"
     home.mkdir()
-    monkeypatch.setattr(audit, "account", lambda: ("me", str(home)))
+    monkeypatch.setattr("rosh.base.user.home", lambda: str(home))
     record(place, env={} if locked else {"HOME": "", "XDG_STATE_HOME": ""}, locked=locked)
     assert len(records(home / ".local/state/rosh/audit.jsonl")) == 1
     assert os.listdir(place.env["XDG_STATE_HOME"]) == os.listdir(place.home) == []
 
 
 def test_under_a_lock_the_accounts_variables_cannot_blank_out_a_line(place, monkeypatch):
-    monkeypatch.setattr(audit, "account", lambda: ("me", str(place.home)))
+    monkeypatch.setattr("rosh.base.user.home", lambda: str(place.home))
     record(place, "cat /etc/passwd", {"MY_TOKEN": "cat /etc/passwd"}, locked=True)
     assert records(place.home / ".local/state/rosh/audit.jsonl")[0]["line"] == "cat /etc/passwd"
 

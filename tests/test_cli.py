@@ -165,7 +165,7 @@ def test_a_useless_home_does_not_stop_a_line(place, home):
 
 
 def test_an_internal_error_runs_nothing(place):
-    code = "import rosh.cli, rosh.session; rosh.session.judge = None; rosh.cli.main()"
+    code = "import rosh.cli, rosh.core.decide; rosh.core.decide.judge = None; rosh.cli.main()"
     result = place.run(sys.executable, "-c", code, "-c", "echo ran")
     assert (result.returncode, result.stdout) == (126, "")
     assert result.stderr.startswith("rosh: internal error")

@@ -92,7 +92,7 @@ def test_a_required_sandbox_that_is_missing_stops_every_line(place):
 def test_a_reported_state_keeps_only_what_a_line_could_have_set(place):
     values = dict.fromkeys(["PATH", "LD_PRELOAD", "NODE_OPTIONS", "LC_ALL", "name", "a b"], "x")
     forged = State("/", (), values, frozenset({"NODE_OPTIONS", "LC_ALL"}), {"BASH_CMDS": ("x",)}, 0)
-    state = grant.vetted(forged, place.shell().policy)
+    state = vetted(forged, place.shell().policy)
     assert (set(state.variables), state.exported, state.arrays) == (
         {"LC_ALL", "name"},
         {"LC_ALL"},
@@ -102,7 +102,32 @@ def test_a_reported_state_keeps_only_what_a_line_could_have_set(place):
 
 def test_an_overlay_covers_the_caches_that_variables_name(place, monkeypatch):
     monkeypatch.setattr("rosh.run.overlay.obstacle", lambda *_: None)
-    shell, made = place.shell("dev", GOPATH="/one:/two", GOCACHE="off"), []
-    shell.carry("go test", lambda permit, _: made.append(permit) or Result(0))
-    assert {"/one", "/two", f"{place.home}/.cargo"} <= set(made[0].layers)
-    assert "off" not in made[0].layers
+    shell = place.shell("dev", GOPATH="/one:/two", GOCACHE="off")
+    caches = grant.allowed(shell.decide("go test")).restrictions.caches
+    assert {"/one", "/two", f"{place.home}/.cargo"} <= set(caches)
+    assert "off" not in caches
+
+
+def test_a_line_runs_in_the_folder_where_it_was_judged(place, capfd):
+    assert place.shell().carry("pwd").ran
+    assert capfd.readouterr().out == f"{place.project}
+"
+
+
+def test_only_a_decision_that_allows_or_asks_becomes_a_permit(place):
+    shell = place.shell()
+    with pytest.raises(AttributeError):
+        grant.allowed(shell.preview("ls"))
+    with pytest.raises(ValueError, match="searched"):
+        decide("ls", shell.context, Disk(walk=False))
+    with pytest.raises(ValueError, match="allows"):
+        grant.allowed(shell.decide("rm a"))
+    with pytest.raises(ValueError, match="approved"):
+        grant.approved(shell.decide("sudo ls"))
+
+
+def test_options_are_added_to_a_line_only_as_words_of_their_own():
+    assert with_options("grep -r a | wc", {7: {"--exclude=.env"}}) == "grep -r --exclude=.env a | wc"
+    for place, options in ((8, "-x"), (4, "; rm a"), (4, "'")):
+        with pytest.raises(RunError):
+            with_options("grep 'a b'", {place: {options}})

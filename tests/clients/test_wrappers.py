@@ -11,8 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rosh.clients import envelopes
-from rosh.run.process import pipes
-from rosh.session import Session
+from rosh.run.permit import Streams
 
 STEPS = (
     "\\builtin shopt -u extglob failglob 2>/dev/null || true && "
@@ -198,9 +197,9 @@ def test_no_file_is_left_outside_the_temporary_folder_or_inside_the_workspace(pl
 
 @pytest.mark.parametrize("locked", [False, True])
 def test_a_locked_account_cannot_choose_the_temporary_folder(locked, place, cwd_file):
-    shell = Session(place.env, str(place.project))
+    shell = place.shell()
     shell.set_policy(locked=locked, audit="off")
-    assert envelopes.carry(shell, claude("true", cwd_file, stdin=""), pipes.run) == 0
+    assert envelopes.carry(shell, claude("true", cwd_file, stdin=""), Streams()) == 0
     assert cwd_file.exists() != locked
 
 

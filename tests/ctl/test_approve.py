@@ -11,7 +11,6 @@ import pytest
 
 from rosh import audit
 from rosh.base import user
-from rosh.core.decide import Decision
 from rosh.review import transport
 from rosh.review.answer import SOCKET, Answer, console_folder
 from rosh.review.asking import put
@@ -25,7 +24,8 @@ REFUSAL = "rosh: refused, nothing was run: "
 
 def question(place, text="touch made", **settings):
     shell = place.shell()
-    return Decision(text, shell.folder, shell.check(text), shell.policy._replace(**settings))
+    shell.set_policy(**settings)
+    return shell.decide(text)
 
 
 def test_without_a_console_an_ask_is_refused_with_its_own_reason(place):
@@ -165,7 +165,7 @@ def test_a_console_that_is_stopped_refuses(place, monkeypatch):
     with Desk(place) as desk:
         desk.child.kill(signal.SIGSTOP)
         os.waitid(os.P_PID, desk.child.pid, os.WSTOPPED)
-        answer = put(question(place), place.env, own_terminal=False)
+        answer = put(question(place), own_terminal=False)
     assert answer == Answer(remark="the approval console does not respond")
 
 
@@ -181,9 +181,9 @@ def test_a_caller_that_dies_leaves_the_queue(place):
 
 def test_a_deny_or_a_locked_policy_never_reaches_the_console(place):
     with Desk(place, "timeout = 2"):
-        assert put(question(place, "sudo ls"), place.env, False) == Answer()
-        assert put(question(place, locked=True), place.env, False) == Answer()
-        approver, note = put(question(place, locked=True), place.env, True)
+        assert put(question(place, "sudo ls"), False) == Answer()
+        assert put(question(place, locked=True), False) == Answer()
+        approver, note = put(question(place, locked=True), True)
     assert approver is None and "locked" in note
 
 
@@ -214,7 +214,7 @@ def test_the_socket_is_private_and_an_open_folder_is_not_trusted(place):
 def test_each_side_turns_away_another_user(place, monkeypatch):
     with Desk(place, "timeout = 2"):
         monkeypatch.setattr(transport, "peer", lambda _: (1, os.geteuid() + 1))
-        assert "another user" in put(question(place), place.env, False).remark
+        assert "another user" in put(question(place), False).remark
 
 
 def test_the_console_turns_away_a_peer_of_another_user(place, monkeypatch):

@@ -70,9 +70,9 @@ def test_nothing_is_asked_where_a_person_may_not_be_the_one_to_answer(mode, plac
 
 def test_a_locked_policy_leaves_nothing_to_approve(place):
     code = """
-import rosh.session
-load = rosh.session.load
-rosh.session.load = lambda *arguments: load(*arguments)._replace(locked=True, audit="off")"""
+import rosh.core.context
+load = rosh.core.context.load
+rosh.core.context.load = lambda *arguments: load(*arguments)._replace(locked=True, audit="off")"""
     result = place.run(*patched(code), input=event(place, "rm x"))
     assert json.loads(result.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
 

@@ -7,7 +7,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from rosh.core import hosts
 from rosh.run import sandbox
 
 
@@ -142,7 +141,7 @@ def test_curl_connects_to_the_address_that_was_checked(place, server, monkeypatc
     line = f"curl -s http://app.localhost:{server.server_port}/"
     for address, status in (("127.0.0.1", 0), ("127.0.0.2", 7)):
         resolving(monkeypatch, **{"app.localhost": [address]})
-        assert place.shell("dev").carry(line).status == status
+        assert place.shell("dev").carry(line).result.status == status
     assert (capfd.readouterr().out, server.requests) == ("*/*\n", ["GET /"])
 
 
@@ -168,14 +167,17 @@ def test_a_link_local_address_is_refused_in_any_spelling(place, host, verdict):
         ("curl scoped", "deny", "link-local"),
         ("curl unknown", "ask", "cannot be looked up"),
         ("curl unknown mixed", "deny", "link-local"),
+        ("curl mixed; touch made", "deny", "link-local"),
+        ("curl -o page mixed", "deny", "link-local"),
+        ('curl mixed -H "$(cat header)"', "deny", "link-local"),
+        ("curl mixed; declare a={1,2}", "deny", "link-local"),
     ],
 )
 def test_a_name_is_refused_for_any_of_its_addresses(place, monkeypatch, line, verdict, said):
     resolving(monkeypatch, mixed=["192.0.2.1", "169.254.1.1"], scoped=["fe80::1%lo"])
     shell = place.shell("dev")
-    judged = shell.check(line)
-    found = hosts.pinned(judged, judged.needs, shell.policy)
-    assert (found.verdict, found.needs, said in found.reasons[0].message) == (verdict, None, True)
+    found, permit, _ = shell.clear(shell.decide(line))
+    assert (found.verdict, permit, said in found.reasons[0].message) == (verdict, None, True)
 
 
 @pytest.mark.parametrize(

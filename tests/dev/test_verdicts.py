@@ -24,8 +24,8 @@ def entries(commands):
 
 def opened(shell, line):
     """What an allowed line opens, or None if it is refused."""
-    needs = shell.check(line).needs
-    return needs and set(needs.opens)
+    judgement = shell.check(line)
+    return None if judgement.refusals else judgement.needs.openings
 
 
 def test_what_readonly_allows_needs_no_more_under_dev(shells):

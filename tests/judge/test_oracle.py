@@ -6,7 +6,6 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rosh.run.permit import Result
 from tests.judge import bash_lines
 
 EXAMPLES = int(os.environ.get("ROSH_TEST_EXAMPLES", 700))
@@ -35,9 +34,7 @@ def test_all_that_bash_does_with_a_proved_line_is_in_the_account(bench):
             assert bash_lines.faults(bench, line, judgement) == []
         elif judgement.verdict != "allow":
             seen["refused"] += 1
-            permits = []
-            outcome = bench.shell.carry(line, lambda permit, _: permits.append(permit) or Result(0))
-            assert (permits, outcome.status) in (([], 126), ([], 2))
+            assert bench.shell.clear(bench.shell.decide(line)).permit is None
 
     check()
     assert min(seen.values()) > EXAMPLES // 10

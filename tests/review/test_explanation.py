@@ -1,6 +1,5 @@
 import pytest
 
-from rosh.core.decide import Decision
 from rosh.review.explanation import worst
 from rosh.review.request import Request
 
@@ -12,8 +11,7 @@ def parts(place):
     shell = place.shell()
 
     def explain(line):
-        question = Decision(line, shell.folder, shell.check(line), shell.policy)
-        return Request.make(question, place.env).parts
+        return Request.make(shell.decide(line)).parts
 
     return explain
 

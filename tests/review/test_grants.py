@@ -1,7 +1,6 @@
 import pytest
 
 from rosh.base.call import Call, State
-from rosh.core.decide import Decision
 from rosh.review.grants import Grants, describe, offered
 from rosh.review.request import Request
 
@@ -13,9 +12,10 @@ def request_for(place):
     shell = place.shell()
 
     def make(text, call=Call()):  # noqa: B008
-        judgement = shell.check(text)
-        assert judgement.verdict == "ask"
-        return Request.make(Decision(text, shell.folder, judgement, shell.policy, call), place.env)
+        shell.assume(call=call)
+        decision = shell.decide(text)
+        assert decision.judgement.verdict == "ask"
+        return Request.make(decision)
 
     return make
 
@@ -25,8 +25,12 @@ def request_for(place):
     [
         ("git push origin main", "`git push *`"),
         ("mkdir a && touch a/b", "`mkdir *` and `touch *`"),
-        ("frobnicate -q build now", "`frobnicate -q build *`"),
-        ("python3 -c 'print(1)'", "`python3 -c 'print(1)' *`"),
+        ("frobnicate -q build now", None),
+        ("git -C push push", "`git -C push push *`"),
+        ("psql -h 127.0.0.1 -c 'select 1'", None),
+        ("psql shop -c 'select 1'", None),
+        ("make -C src test", None),
+        ("python3 -c 'print(1)'", None),
         ("./build.sh", None),
         ("cat .env", None),
         ("touch $x", None),
@@ -79,7 +83,6 @@ def test_the_pattern_on_offer(request_for, line, pattern):
         ("touch a", "touchy a", False),
         ("sed -i p a", "sed -i 'e rm x' a", False),
         ("cp a b", "cp .env b", False),
-        ("frobnicate 'a*'", "frobnicate ab", False),
     ],
 )
 def test_a_pattern_stretches_over_nothing_else(request_for, granted, line, covered):

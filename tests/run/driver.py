@@ -6,17 +6,24 @@ import sys
 
 from rosh.base.call import Call
 from rosh.base.errors import RunError
-from rosh.run.permit import Permit
-from rosh.run.process import pipes
+from rosh.core.messages import note_rows
+from rosh.run import run
+from rosh.run.permit import Permit, Restrictions, Streams
 from rosh.run.sandbox import landlock
 
 given = json.loads(sys.argv[1])
 landlock.NEWEST_ABI = given.pop("abi") or landlock.NEWEST_ABI
 call = Call(tuple(given.pop("flags", ())), tuple(given.pop("arguments", ())))
-for name in ("hidden", "opens"):
-    given[name] = frozenset(given.get(name, ()))
+restrictions = Restrictions(
+    hidden=frozenset(given.pop("hidden", ())),
+    openings=frozenset(given.pop("opens", ())),
+    caches=tuple(given.pop("layers", ())),
+)
+given["restrictions"] = restrictions if given.pop("confined") else None
 try:
-    os._exit(pipes.run(Permit(**given), call).status)
+    result = run(Permit(folder=os.getcwd(), call=call, **given), Streams())
+    print(note_rows(result.notes), end="", file=sys.stderr, flush=True)
+    os._exit(result.status)
 except RunError as error:
     print(f"RunError: {error}", file=sys.stderr, flush=True)
     os._exit(126)

@@ -11,8 +11,7 @@ from rosh.base.errors import RunError
 from rosh.run import overlay
 from rosh.run.overlay import boot
 from rosh.run.overlay.bubblewrap import fault
-from rosh.run.permit import Permit
-from rosh.run.process.pipes import run
+from tests.run.by_hand import OVERLAID, run_by_hand
 
 OVERLAY = {"opens": ["overlay"]}
 NOTICE = "rosh: writes were discarded, and the workspace is unchanged: "
@@ -183,9 +182,10 @@ def test_two_lines_at_once_do_not_see_each_other(arena):
 def test_a_state_passes_through_an_overlay(make_arena, bubblewrap):
     arena = make_arena()
     arena.write("src/file")
-    permit = Permit("b=$a$?; cd ..; exit 3", arena.env, True, opens=frozenset({"overlay"}))
     start = State(f"{arena.work}/src", (), {"a": "é"}, frozenset(), {}, 7)
-    found = run(permit._replace(workspace=str(arena.work)), Call(state=start))
+    found = run_by_hand(
+        "b=$a$?; cd ..; exit 3", arena.env, OVERLAID, Call(state=start), workspace=str(arena.work)
+    )
     assert (found.status, found.state.folder) == (3, str(arena.work))
     assert found.state.variables["b"] == "é7"
 
@@ -226,7 +226,7 @@ def test_a_working_bubblewrap_is_remembered_until_it_fails(make_arena, monkeypat
     fault.cache_clear()  # as in a new process
     assert overlay.obstacle(path) is None
     with pytest.raises(RunError, match="could not set up"):
-        run(Permit("true", {"PATH": path}, True, opens=frozenset({"overlay"})), Call())
+        run_by_hand("true", {"PATH": path}, OVERLAID)
     assert "no longer" in overlay.obstacle(path)
 
 
@@ -240,7 +240,6 @@ def test_a_line_never_runs_bare_when_bubblewrap_fails(make_arena):
 
 
 def test_a_workspace_with_a_mount_in_it_is_refused_by_name(make_arena, bubblewrap):
-    permit = Permit("true", make_arena().env, True, opens=frozenset({"overlay"}), workspace="/")
     with pytest.raises(RunError, match="a mount in the workspace"):
-        run(permit, Call())
+        run_by_hand("true", make_arena().env, OVERLAID, workspace="/")
     assert "a mount in the workspace" in overlay.obstacle("/usr/bin", "/dev")

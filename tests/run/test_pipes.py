@@ -14,8 +14,7 @@ import pytest
 from rosh.base.call import Call
 from rosh.base.errors import RunError
 from rosh.run import launch, scratch
-from rosh.run.permit import Permit
-from rosh.run.process.pipes import run
+from tests.run.by_hand import run_by_hand
 
 # Children in the caller's group, in a group of their own, and orphaned in a session of their own.
 FAMILY = "sleep 300 & timeout 300 sleep 300 & (setsid sleep 300 &); echo ready; wait"
@@ -69,7 +68,7 @@ def test_a_script_named_bash_is_never_taken_for_bash(arena, monkeypatch):
     impostor = arena.write("bash", "#!/bin/sh\nexit 9\n")
     impostor.chmod(0o755)
     monkeypatch.setattr(launch, "_BASHES", (str(impostor), *launch._BASHES))
-    assert run(Permit("exit 3", {"PATH": str(arena.work)}, False), Call()).status == 3
+    assert run_by_hand("exit 3", {"PATH": str(arena.work)}, None).status == 3
 
 
 def test_stream_names_reopen_the_callers_files_and_no_others(arena):
@@ -109,7 +108,7 @@ def test_the_status_survives_a_caller_that_ignores_sigchld(arena):
 @pytest.mark.parametrize("size", [119_000, 131_072, 1 << 20])
 def test_a_long_text_runs_with_its_line_numbers_and_standard_input(arena, capfd, size):
     text = f"x='é\udcff{'a' * size}'\necho ${{#x}} $1 ${{!__rosh@}}; ls /proc/self/fd/0\nnope\n"
-    result = run(Permit(text, arena.env, True), Call(arguments=("name", "one")))
+    result = run_by_hand(text, arena.env, call=Call(arguments=("name", "one")))
     out, err = capfd.readouterr()
     assert (result.status, out) == (127, f"{size + 2} one\n/proc/self/fd/0\n")
     assert err == "name: line 3: nope: command not found\n"
@@ -117,7 +116,7 @@ def test_a_long_text_runs_with_its_line_numbers_and_standard_input(arena, capfd,
 
 def test_a_nul_is_an_error_and_not_a_shorter_line(arena):
     with pytest.raises(RunError, match="NUL"):
-        run(Permit("true\0", arena.env, True), Call())
+        run_by_hand("true\0", arena.env)
 
 
 def test_output_does_not_pass_through_roshs_memory(arena):
@@ -254,9 +253,9 @@ def test_a_planted_scratch_parent_is_passed_over(arena):
 
 def test_a_line_runs_where_nothing_is_writable(arena, monkeypatch):
     monkeypatch.setattr(scratch, "_PLACES", ("/proc",))
-    assert run(Permit("exit 3", {}, True), Call()).status == 3
+    assert run_by_hand("exit 3", {}).status == 3
     with pytest.raises(RunError, match="no scratch folder"):
-        run(Permit("exit 3", {}, True, git_index="/none"), Call())
+        run_by_hand("exit 3", {}, git_index="/none")
 
 
 def test_running_leaves_this_process_as_it_was(arena):
@@ -265,6 +264,6 @@ def test_running_leaves_this_process_as_it_was(arena):
         return os.listdir("/proc/self/fd"), handlers, signal.pthread_sigmask(signal.SIG_BLOCK, ())
 
     before = condition()
-    run(Permit("true", arena.env, True), Call())
+    run_by_hand("true", arena.env)
     assert condition() == before
     assert subprocess.run(["touch", arena.work / "free"]).returncode == 0

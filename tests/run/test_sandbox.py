@@ -10,12 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from rosh.base.call import Call
 from rosh.base.errors import RunError
 from rosh.run import sandbox
-from rosh.run.permit import Permit
-from rosh.run.process.pipes import run
 from rosh.run.sandbox import landlock, seccomp, syscalls
+from tests.run.by_hand import run_by_hand
 
 PAGE = Path(__file__).parents[2] / "docs/security.md"
 HARMLESS = {"read", "list", "own_move", "own_pair", "own_timeout", "own_child"}
@@ -236,7 +234,7 @@ def test_nothing_runs_if_a_layer_fails(arena, monkeypatch, layer):
 
     monkeypatch.setattr(*layer, fail)
     with pytest.raises(RunError, match="nothing was run"):
-        run(Permit(f"touch {arena.work}/made", arena.env, True), Call())
+        run_by_hand(f"touch {arena.work}/made", arena.env)
     assert not list(arena.work.iterdir()) and not arena.scratch()
 
 

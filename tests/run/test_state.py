@@ -5,17 +5,17 @@ import pytest
 from rosh.base.call import Call, State
 from rosh.base.errors import RunError
 from rosh.run import state
-from rosh.run.permit import Permit, Result
-from rosh.run.process.pipes import run
+from rosh.run.permit import Result
+from tests.run.by_hand import CONFINED, run_by_hand
 
 AWKWARD = 'it\'s "$(touch made)" `x` \\ \n\x01\x7f é \udcff !'
 
 
-@pytest.fixture(params=[True, False], ids=["confined", "unconfined"])
+@pytest.fixture(params=[CONFINED, None], ids=["confined", "unconfined"])
 def line(request, arena):
     def carry(text, flags=(), **fields):
         start = State(str(arena.work), (), {}, frozenset(), {}, 0)._replace(**fields)
-        return run(Permit(text, arena.env, request.param), Call(flags, (), start))
+        return run_by_hand(text, arena.env, request.param, Call(flags, (), start))
 
     return carry
 

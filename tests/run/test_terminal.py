@@ -14,11 +14,12 @@ from tests.screen import Screen
 
 RUNNER = """
 import os, sys
-from rosh.process import finish
-from rosh.run import sandbox, terminal
-from rosh.run.permit import Call, Permit
-permit = Permit(sys.argv[1], dict(os.environ), confined=not sandbox.obstacle())
-finish("rosh", lambda: terminal.run(permit, Call()).status)
+from rosh.base.process import finish
+from rosh.run import run, sandbox
+from rosh.run.permit import Permit, Restrictions, Streams
+restrictions = None if sandbox.obstacle() else Restrictions()
+permit = Permit(sys.argv[1], os.getcwd(), dict(os.environ), restrictions)
+finish("rosh", lambda: run(permit, Streams(terminal=True)).status)
 """
 
 
@@ -81,8 +82,8 @@ def test_the_line_is_confined(place, need):
 
 
 def test_a_failure_to_start_is_reported_in_words(place):
-    code = RUNNER.replace("Call()", "Call(state=State('/no/such', (), {}, frozenset(), {}, 0))")
-    result = place.run(sys.executable, "-c", code.replace("Permit\n", "Permit, State\n"), "pwd")
+    code = RUNNER.replace("os.getcwd()", "'/no/such'")
+    result = place.run(sys.executable, "-c", code, "pwd")
     assert result.returncode == 126
     assert result.stderr.startswith("rosh: nothing was run: cannot enter /no/such")
 

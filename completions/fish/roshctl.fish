@@ -49,14 +49,14 @@ complete -c roshctl -n '__roshctl_at roshctl' -s h -l help -d 'show this help me
 complete -c roshctl -n '__roshctl_at roshctl' -l version -d 'show program\'s version number and exit'
 complete -c roshctl -n '__roshctl_at roshctl check' -f
 complete -c roshctl -n '__roshctl_at roshctl check' -s h -l help -d 'show this help message and exit'
-complete -c roshctl -n '__roshctl_at roshctl check' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy: a name or a file'
+complete -c roshctl -n '__roshctl_at roshctl check' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy: a name or a file'
 complete -c roshctl -n '__roshctl_at roshctl check' -l json -d 'answer with a JSON object'
 complete -c roshctl -n '__roshctl_at roshctl check' -l batch -d 'judge the `command` of each JSON line on stdin'
 complete -c roshctl -n '__roshctl_at roshctl explain' -f
 complete -c roshctl -n '__roshctl_at roshctl explain' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl explain' -l lang -r -a 'en zh' -f -d 'English or Simplified Chinese'
 complete -c roshctl -n '__roshctl_at roshctl explain' -l json -d 'print one JSON object'
-complete -c roshctl -n '__roshctl_at roshctl explain' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy'
+complete -c roshctl -n '__roshctl_at roshctl explain' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy'
 complete -c roshctl -n '__roshctl_at roshctl explain' -l offline -d 'call no configured model'
 complete -c roshctl -n '__roshctl_at roshctl policy' -f
 complete -c roshctl -n '__roshctl_at roshctl policy' -a list -d 'name the shipped policies, and the files in force'
@@ -74,7 +74,7 @@ complete -c roshctl -n '__roshctl_at roshctl policy list' -f
 complete -c roshctl -n '__roshctl_at roshctl policy list' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy show' -f
 complete -c roshctl -n '__roshctl_at roshctl policy show' -s h -l help -d 'show this help message and exit'
-complete -c roshctl -n '__roshctl_at roshctl policy show' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'in place of the default'
+complete -c roshctl -n '__roshctl_at roshctl policy show' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'in place of the default'
 complete -c roshctl -n '__roshctl_at roshctl policy init' -f
 complete -c roshctl -n '__roshctl_at roshctl policy init' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy allow' -f
@@ -94,7 +94,7 @@ complete -c roshctl -n '__roshctl_at roshctl policy import' -s h -l help -d 'sho
 complete -c roshctl -n '__roshctl_at roshctl policy test' -f
 complete -c roshctl -n '__roshctl_at roshctl policy test' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy test' -l command -r -f -d 'only these programs\' examples'
-complete -c roshctl -n '__roshctl_at roshctl policy test' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'in place of the default'
+complete -c roshctl -n '__roshctl_at roshctl policy test' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'in place of the default'
 complete -c roshctl -n '__roshctl_at roshctl policy schema' -f
 complete -c roshctl -n '__roshctl_at roshctl policy schema' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy cache' -f
@@ -114,7 +114,7 @@ complete -c roshctl -n '__roshctl_at roshctl log' -l until -r -f -d 'before this
 complete -c roshctl -n '__roshctl_at roshctl log' -s n -l lines -r -f -d 'the last N records, or N summary rows'
 complete -c roshctl -n '__roshctl_at roshctl log' -s f -l follow -d 'go on to print new records as they come'
 complete -c roshctl -n '__roshctl_at roshctl log' -l summary -d 'the most refused commands, and how to allow each'
-complete -c roshctl -n '__roshctl_at roshctl log' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'the policy that the summary\'s rules would extend'
+complete -c roshctl -n '__roshctl_at roshctl log' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'the policy that the summary\'s rules would extend'
 complete -c roshctl -n '__roshctl_at roshctl log' -l json -d 'print JSON lines'
 complete -c roshctl -n '__roshctl_at roshctl log' -l file -r -F -d 'read this log, and its rotated files, instead of your own'
 complete -c roshctl -n '__roshctl_at roshctl setup' -f
@@ -133,42 +133,42 @@ complete -c roshctl -n '__roshctl_at roshctl setup pi' -s h -l help -d 'show thi
 complete -c roshctl -n '__roshctl_at roshctl setup pi' -l write -d 'make the changes'
 complete -c roshctl -n '__roshctl_at roshctl setup pi' -l undo -d 'take the changes back'
 complete -c roshctl -n '__roshctl_at roshctl setup pi' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup pi' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup pi' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup opencode' -f
 complete -c roshctl -n '__roshctl_at roshctl setup opencode' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup opencode' -l write -d 'make the changes'
 complete -c roshctl -n '__roshctl_at roshctl setup opencode' -l undo -d 'take the changes back'
 complete -c roshctl -n '__roshctl_at roshctl setup opencode' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup opencode' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup opencode' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup gemini' -f
 complete -c roshctl -n '__roshctl_at roshctl setup gemini' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup gemini' -l write -d 'make the changes'
 complete -c roshctl -n '__roshctl_at roshctl setup gemini' -l undo -d 'take the changes back'
 complete -c roshctl -n '__roshctl_at roshctl setup gemini' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup gemini' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup gemini' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup claude' -f
 complete -c roshctl -n '__roshctl_at roshctl setup claude' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup claude' -l write -d 'make the changes'
 complete -c roshctl -n '__roshctl_at roshctl setup claude' -l undo -d 'take the changes back'
 complete -c roshctl -n '__roshctl_at roshctl setup claude' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup claude' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup claude' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup claude' -l hook -d 'set the hook, not the shell'
 complete -c roshctl -n '__roshctl_at roshctl setup codex' -f
 complete -c roshctl -n '__roshctl_at roshctl setup codex' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup codex' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup codex' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup codex' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup aider' -f
 complete -c roshctl -n '__roshctl_at roshctl setup aider' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup aider' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup aider' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup aider' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup goose' -f
 complete -c roshctl -n '__roshctl_at roshctl setup goose' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup goose' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup goose' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup goose' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup mini-swe-agent' -f
 complete -c roshctl -n '__roshctl_at roshctl setup mini-swe-agent' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup mini-swe-agent' -l instructions -d 'print a paragraph for the agent'
-complete -c roshctl -n '__roshctl_at roshctl setup mini-swe-agent' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy for the client'
+complete -c roshctl -n '__roshctl_at roshctl setup mini-swe-agent' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy for the client'
 complete -c roshctl -n '__roshctl_at roshctl setup login' -f
 complete -c roshctl -n '__roshctl_at roshctl setup login' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl setup login' -l write -d 'make the changes, as root'
@@ -179,8 +179,8 @@ complete -c roshctl -n '__roshctl_at roshctl setup login' -l sshd-config -r -F -
 complete -c roshctl -n '__roshctl_at roshctl setup login' -l no-sshd -d 'for a machine that has no sshd'
 complete -c roshctl -n '__roshctl_at roshctl hook' -a 'claude' -f
 complete -c roshctl -n '__roshctl_at roshctl hook' -s h -l help -d 'show this help message and exit'
-complete -c roshctl -n '__roshctl_at roshctl hook' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'use this policy'
+complete -c roshctl -n '__roshctl_at roshctl hook' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy'
 complete -c roshctl -n '__roshctl_at roshctl doctor' -f
 complete -c roshctl -n '__roshctl_at roshctl doctor' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl doctor' -l json -d 'print the findings as JSON'
-complete -c roshctl -n '__roshctl_at roshctl doctor' -l policy -r -a 'dev ops readonly strict crictl docker downloads gh glab gsutil helm kubectl login metadata oc podman systemd terraform' -F -d 'the policy to examine'
+complete -c roshctl -n '__roshctl_at roshctl doctor' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'the policy to examine'

@@ -27,7 +27,12 @@ COMPLAINT = re.compile(
     re.IGNORECASE,
 )
 # Examples that never end by themselves.
-ENDLESS = re.compile(r"^watch |^(?:tail|journalctl) (?:.* )?(?:-\w*[fF]|--follow)\b")
+ENDLESS = re.compile(
+    r"^watch |^(?:tail|journalctl) (?:.* )?(?:-\w*[fF]|--follow)\b"
+    r"|^(?:htop|btop|nmon|ncdu|most|tload)\b(?!.* (?:-V|--version|--sort-key=help|-o -)(?: |$))"
+)
+# Examples for a later release than Debian 12's.
+TOO_NEW = {"sshd -G"}
 # Where a --help misleads: it leaves out an option's value, shows an operand as if it were one,
 # or has text that looks like an option.
 MISLEADING = {
@@ -39,10 +44,13 @@ MISLEADING = {
     "diff": "--GTYPE-group-format --LTYPE-line-format",
     "dpkg": "--listfiles --search --compare-versions",
     "dpkg-deb": "--contents --ctrl-tarfile --fsys-tarfile --info --show --field",
+    "dpkg-divert": "--listpackage --truename",
     "dpkg-query": "--listfiles --search --control-list --control-show --control-path",
     "file": "--parameter",
     "numfmt": "-M",
     "pkgconf": "--atleast-version --exact-version --max-version",
+    "sensors": "--config-file",
+    "sfdisk": "--dump --json",
     "shasum": "--algorithm",
     "ss": "--net",
 }
@@ -111,6 +119,7 @@ def has_manual(name):
 
 def examples(name):
     lines = [line for member in family(COMMANDS[name]) for line in member.allows]
+    lines = [line for line in lines if line not in TOO_NEW]
     return [] if reaches_out(COMMANDS[name]) else [x for x in lines if not ENDLESS.search(x)]
 
 

@@ -36,6 +36,14 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
+def status_of(path: str) -> os.stat_result | None:
+    """Of a link itself, not of its target. None if the path is missing or out of reach."""
+    try:
+        return os.lstat(path)
+    except OSError:
+        return None
+
+
 def make_private(folder: str, levels: int) -> None:
     """Make a folder for this account alone, with missing parents up to `levels` folders in all."""
     if levels and not os.path.isdir(folder):

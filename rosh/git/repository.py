@@ -85,6 +85,30 @@ def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
     return found
 
 
+def files(repository: Repository) -> Iterator[str]:
+    """The absolute paths in its index and in its submodules', as far as they can be read."""
+    try:
+        for member, entries in _family(repository):
+            yield from (os.path.join(member.top, os.fsdecode(name)) for name in entries.files)
+    except Unreadable:
+        return
+
+
+def exclude_files(repository: Repository | None, environment: Mapping[str, str]) -> list[str]:
+    """The files of patterns that hold beside each folder's .gitignore, the weakest first."""
+    if not repository:
+        return []
+    home = environment.get("HOME", "")
+    personal = (environment.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git/ignore"
+    try:
+        for key, value in _every_setting(repository, environment, 0):
+            if key == "core.excludesfile":
+                personal = _expanded(value, repository.top, home) or personal
+    except Unreadable:
+        pass  # git stops at such a file, and so has no opinion either
+    return [personal, f"{repository.common_dir}/info/exclude"]
+
+
 def quieting(repository: Repository, environment: Mapping[str, str]) -> dict[str, str]:
     """Variables that switch off the file monitor, the hook and index splitting, where they are on.
 

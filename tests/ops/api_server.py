@@ -1,0 +1,92 @@
+"""Just enough of Kubernetes and GitHub for their real clients. It prints each request's method,
+path and Authorization header, and agrees to whatever would change something.
+
+    python api_server.py PORT
+"""
+
+import base64
+import gzip
+import json
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+PASSWORD = "hunter2-in-the-cluster"
+SHOP = "/api/v1/namespaces/shop"
+
+
+def encoded(content):
+    return base64.b64encode(content).decode()
+
+
+def kubernetes_object(kind, name, labels=None, **fields):
+    metadata = {"name": name, "namespace": "shop", "labels": labels or {}}
+    return {"apiVersion": "v1", "kind": kind, "metadata": metadata, **fields}
+
+
+def listing(kind, *items):
+    return {"apiVersion": "v1", "kind": f"{kind}List", "metadata": {}, "items": items}
+
+
+def resource(kind):
+    names = {"name": f"{kind.lower()}s", "singularName": kind.lower(), "kind": kind}
+    return names | {"namespaced": True, "verbs": ["get", "list", "delete"]}
+
+
+POD = kubernetes_object("Pod", "web", spec={"containers": [{"name": "app", "image": "shop:7"}]})
+SECRET = kubernetes_object("Secret", "db", data={"password": encoded(PASSWORD.encode())})
+RELEASE = {
+    "name": "web",
+    "namespace": "shop",
+    "version": 1,
+    "info": {"status": "deployed", "description": "Install complete"},
+    "chart": {"metadata": {"name": "shop", "version": "1.2.3"}},
+    "config": {"password": PASSWORD},
+}
+# Helm keeps a release in a secret, compressed and encoded once more.
+STORED_RELEASE = kubernetes_object(
+    "Secret",
+    "sh.helm.release.v1.web.v1",
+    {"owner": "helm", "name": "web", "status": "deployed", "version": "1"},
+    data={"release": encoded(encoded(gzip.compress(json.dumps(RELEASE).encode())).encode())},
+)
+PULL_REQUESTS = {"totalCount": 1, "nodes": [{"number": 12, "title": "Mend the cart"}]}
+
+ANSWERS = {
+    "/version": {"major": "1", "minor": "34", "gitVersion": "v1.34.0"},
+    "/readyz": "ok",
+    "/api": {"kind": "APIVersions", "versions": ["v1"]},
+    "/apis": {"kind": "APIGroupList", "groups": []},
+    "/api/v1": {"groupVersion": "v1", "resources": [resource("Pod"), resource("Secret")]},
+    f"{SHOP}/pods": listing("Pod", POD),
+    f"{SHOP}/pods/web": POD,
+    f"{SHOP}/pods/web/log": "started\nERROR out of stock\n",
+    f"{SHOP}/events": listing("Event"),
+    f"{SHOP}/secrets": listing("Secret", STORED_RELEASE),
+    f"{SHOP}/secrets/db": SECRET,
+    "/api/v1/secrets": listing("Secret", STORED_RELEASE),
+    "/graphql": {"data": {"repository": {"pullRequests": PULL_REQUESTS}}},
+    "/repos/o/r/issues": [{"title": "The cart is empty"}],
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        print(self.command, self.path, self.headers.get("Authorization"), flush=True)
+        found = ANSWERS.get(urlsplit(self.path).path)
+        body = (found if isinstance(found, str) else json.dumps(found or {})).encode()
+        self.send_response(404 if found is None else 200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
+
+    def log_message(self, *arguments):
+        pass
+
+
+if __name__ == "__main__":
+    ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()

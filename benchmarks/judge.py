@@ -56,7 +56,7 @@ def growth(shell: Session, shape: str) -> float:
         seconds = []
         for _ in range(3):
             started = time.perf_counter()
-            verdict = shell.check(text).verdict
+            verdict = shell.decide(text).judgement.verdict
             seconds.append(time.perf_counter() - started)
         costs.append(min(seconds) / length)
         cells.append(f"{length // 1024} KiB {min(seconds) * 1000:,.0f} ms ({verdict})")

@@ -69,7 +69,7 @@ def keystrokes(env: dict[str, str], folder: str, runs: int) -> bool:
 
     times = [statistics.median(milliseconds(LINE[:n]) for _ in range(runs)) for n in range(1, 201)]
     walked = in_tree()
-    shell.check(LINE)
+    shell.decide(LINE)
     if in_tree() == walked:
         sys.exit("Enter's verdict must be seen to walk the tree, or the count proves nothing")
     print(f"a keystroke at 200 characters: {times[-1]:.1f} ms")

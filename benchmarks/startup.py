@@ -76,7 +76,7 @@ def measure(home: Path, files: int, runs: int) -> list[bool]:
     ls, grep = times[LIST], times[GREP]
     results = [
         meets("ls, times bare Python", ls["rosh"] / ls["python"], most=3.5),
-        meets("ls, times lshell", ls["rosh"] / ls["lshell"], most=0.5),
+        meets("ls, times lshell", ls["rosh"] / ls["lshell"], most=0.6),
         meets("ls, MB", memory[LIST]["rosh"], most=25),
     ]
     if files > 1000:

@@ -509,3 +509,10 @@ def test_a_dash_is_standard_input_unless_a_file_has_that_name(project, outcome):
 def test_a_refused_variable_that_the_policy_sets_is_given_its_value_as_a_hint(project, line, hint):
     judgement = project.shell().check(line)
     assert (judgement.verdict, [reason.hint for reason in judgement.reasons]) == ("ask", [hint])
+
+
+@pytest.mark.parametrize("program", ["gzip", "gunzip", "bzip2", "xz", "unxz", "zstd", "lz4"])
+def test_a_program_that_replaces_its_operands_is_refused_for_computed_ones(outcome, program):
+    for line in ("find . -exec % {} +", "ls | xargs %", '% "$file"'):
+        assert outcome(line.replace("%", program)) == "ask"
+        assert outcome(line.replace("%", f"{program} -c")) == "confined"

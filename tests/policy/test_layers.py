@@ -6,7 +6,7 @@ import pytest
 
 from rosh.base.errors import PolicyError
 from rosh.policy import layers
-from rosh.policy.rules import command_rule, path_rule
+from tests.policy.matching import command_rule, path_rule
 
 LOCKED = 'locked = true\nsandbox = "required"\n[rules]\n"cat *" = "deny"\n'
 LOOSE = 'sandbox = "off"\n[rules]\n"*" = "allow"\n[paths]\n"*" = "allow"\n'

@@ -6,7 +6,7 @@ import pytest
 from rosh.base.errors import PolicyError
 from rosh.policy.editing import as_toml
 from rosh.policy.importers.pi import convert
-from rosh.policy.rules import path_rule
+from tests.policy.matching import path_rule
 
 ANY_ARGUMENTS = (
     "cat,head,tail,less,more,ls,tree,stat,file,wc,du,df,grep,egrep,fgrep,rg,find,fd,diff,cmp,comm,"

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from rosh.base.errors import PolicyError
-from rosh.policy.rules import command_rule, path_rule
+from tests.policy.matching import command_rule, path_rule
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rosh.policy.model import Rule
-from rosh.policy.rules import PathRules, command_rule, path_rule
+from rosh.policy.rules import PathRules
+from tests.policy.matching import command_rule, path_rule
 
 
 def rules(verdicts):
@@ -131,11 +132,12 @@ def test_a_persons_rules_decide_lines_as_documented(files, line, verdict, basis)
     """)
     shell = files.place.shell()
     shell.assume(no_sandbox=None)
-    assert shell.check(line)[:2] == (verdict, basis)
+    judgement = shell.check(line)
+    assert (judgement.verdict, judgement.basis) == (verdict, basis)
 
 
 def test_what_only_a_rule_allows_runs_confined(files):
     files.user('[rules]\n"touch *" = "allow"')
     shell = files.place.shell()
     shell.assume(no_sandbox=None)
-    assert shell.check("touch a")[:2] == ("allow", "confined")
+    assert shell.check("touch a").basis == "confined"

@@ -3,8 +3,12 @@
 import pytest
 
 from rosh.base.call import State
+from rosh.base.errors import RunError
 from rosh.core import grant
-from rosh.run.permit import Result
+from rosh.core.decide import decide
+from rosh.core.environment import vetted
+from rosh.core.rewrite import with_options
+from rosh.judge.files.disk import Disk
 
 
 @pytest.fixture
@@ -110,8 +114,7 @@ def test_an_overlay_covers_the_caches_that_variables_name(place, monkeypatch):
 
 def test_a_line_runs_in_the_folder_where_it_was_judged(place, capfd):
     assert place.shell().carry("pwd").ran
-    assert capfd.readouterr().out == f"{place.project}
-"
+    assert capfd.readouterr().out == f"{place.project}\n"
 
 
 def test_only_a_decision_that_allows_or_asks_becomes_a_permit(place):
@@ -127,7 +130,9 @@ def test_only_a_decision_that_allows_or_asks_becomes_a_permit(place):
 
 
 def test_options_are_added_to_a_line_only_as_words_of_their_own():
-    assert with_options("grep -r a | wc", {7: {"--exclude=.env"}}) == "grep -r --exclude=.env a | wc"
+    assert (
+        with_options("grep -r a | wc", {7: {"--exclude=.env"}}) == "grep -r --exclude=.env a | wc"
+    )
     for place, options in ((8, "-x"), (4, "; rm a"), (4, "'")):
         with pytest.raises(RunError):
             with_options("grep 'a b'", {place: {options}})

@@ -1,0 +1,78 @@
+"""A `deny` holds wherever in a line it stands, since a person can approve any `ask`."""
+
+import pytest
+
+POLICY = """
+extends = "readonly"
+[rules]
+"git push *" = "deny"
+[paths]
+"~/private/*" = "deny"
+"""
+UNREADABLE = "declare a={1,2}"
+
+
+@pytest.fixture
+def verdict(place):
+    place.write(place.home / "private/diary")
+    shell = place.shell(str(place.write("policy.toml", POLICY)))
+    return lambda line: shell.check(line).verdict
+
+
+@pytest.mark.parametrize(
+    "denied",
+    [
+        "git push",
+        "git -C . push origin",
+        "/usr/bin/git 'pu'sh",
+        "if true; then git push; fi",
+        "echo $(git push)",
+        "bash -c 'git push'",
+        "sudo ls",
+        "cat ~/private/diary",
+        "wc < $HOME/private/diary",
+        "cd ~ && cat private/diary",
+    ],
+)
+@pytest.mark.parametrize(
+    "shape", ["{0}; {1}", "{1}\n{0}", 'eval "{0}; {1}"', "{0}; echo $x{{a,b}}"]
+)
+def test_a_denial_survives_text_that_rosh_cannot_read(verdict, denied, shape):
+    assert verdict(shape.format(denied, UNREADABLE)) == "deny"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "setsid git push",
+        "flock lock sudo ls",
+        "trap 'git push' EXIT",
+        "timeout --unlisted 1 5 git push",
+        "frobnicate -q git push",
+        "$runner git push",
+        'eval "git push $remote"',
+        "if [ -e a ]; then git() { :; }; fi; git push",
+        "cp ~/private/diary .",
+        "frobnicate --file=../home/private/diary",
+        "echo more >> ~/private/diary",
+    ],
+)
+def test_a_denial_survives_in_a_command_that_is_refused_anyway(verdict, line):
+    assert verdict(line) == "deny"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        UNREADABLE,
+        f"git log; rm a; {UNREADABLE}",
+        "setsid git log",
+        "frobnicate sudo",
+        "rm sudo",
+        "git commit -m 'git push is mended'",
+        "find . -name sudo -exec rm {} +",
+        "cp .env copy",
+    ],
+)
+def test_what_holds_no_denial_can_still_be_approved(verdict, line):
+    assert verdict(line) == "ask"

@@ -14,11 +14,24 @@ def policy(place, *arguments, **options):
     return place.roshctl("policy", *arguments, **options)
 
 
-@pytest.mark.parametrize("name", layers.shipped_names())
+def own_catalogue(name):
+    """The programs in an opt-in file's folder. A base has none there."""
+    return [file.stem for file in Path(layers.shipped(name)).with_suffix("").glob("*.toml")]
+
+
+@pytest.mark.parametrize("name", [n for n in layers.shipped_names() if not own_catalogue(n)])
 def test_every_example_of_a_shipped_policy_holds(place, name):
     done = policy(place, "test", "--policy", name, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
     assert int(done.stdout.split()[1]) > 100
+
+
+@pytest.mark.parametrize("name", list(filter(own_catalogue, layers.shipped_names())))
+def test_an_opt_in_files_catalogue_works_without_the_other_files(place, name):
+    commands = [f"--command={program}" for program in own_catalogue(name)]
+    done = policy(place, "test", "--policy", name, *commands)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(done.stdout.split()[1]) > 5
 
 
 def test_a_wrong_example_fails_and_is_named_with_its_file(place):

@@ -9,6 +9,7 @@ import os
 
 from rosh.base.patterns import matches
 from rosh.base.records import Record
+from rosh.git import config
 from rosh.git.files import CONFIG_LIMIT, Index, Unreadable, index, read, settings
 
 TYPE_CHECKING = False
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
 
 # The one hook that a reading form reaches: `git diff` runs it when it refreshes the index.
 _HOOK = "post-index-change"
-_FALSE = ("", "false", "no", "off", "0")
 _MOST_SUBMODULES = 1000
-_MOST_CONFIG_FILES = 100
 
 
 class Repository(Record):
@@ -51,7 +50,7 @@ def find(folder: str) -> Repository | None:
 def distrust(repository: Repository, harmless: tuple[str, ...]) -> str | None:
     """What could make a reading form run a program or write, as in "the repository ..."."""
     try:
-        for member, entries in _family(repository):
+        for member, entries in family(repository):
             if clause := _objection(member, entries, harmless):
                 if member == repository:
                     return clause
@@ -76,7 +75,7 @@ def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
     if not any(path.startswith(os.path.join(repository.top, "")) for path in wanted):
         return found
     try:
-        for member, entries in _family(repository):
+        for member, entries in family(repository):
             top, names = os.path.join(member.top, ""), set(entries.files)
             inside = (path for path in wanted if path.startswith(top))
             found.update(path for path in inside if os.fsencode(path[len(top) :]) in names)
@@ -88,7 +87,7 @@ def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
 def files(repository: Repository) -> Iterator[str]:
     """The absolute paths in its index and in its submodules', as far as they can be read."""
     try:
-        for member, entries in _family(repository):
+        for member, entries in family(repository):
             yield from (os.path.join(member.top, os.fsdecode(name)) for name in entries.files)
     except Unreadable:
         return
@@ -99,11 +98,11 @@ def exclude_files(repository: Repository | None, environment: Mapping[str, str])
     if not repository:
         return []
     home = environment.get("HOME", "")
-    personal = (environment.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git/ignore"
+    personal = f"{config.user_folder(environment)}/ignore"
     try:
-        for key, value in _every_setting(repository, environment, 0):
+        for key, value in config.every_setting(environment, own_files(repository)):
             if key == "core.excludesfile":
-                personal = _expanded(value, repository.top, home) or personal
+                personal = config.expanded(value, repository.top, home) or personal
     except Unreadable:
         pass  # git stops at such a file, and so has no opinion either
     return [personal, f"{repository.common_dir}/info/exclude"]
@@ -114,28 +113,19 @@ def quieting(repository: Repository, environment: Mapping[str, str]) -> dict[str
 
     They show in `git config --list`, which is why they are not always set.
     """
-    count = environment.get("GIT_CONFIG_COUNT", "")
-    given = int(count) if count.isdecimal() and len(count) < 5 else 0
     overrides = {
         "core.fsmonitor": "false",
         "core.splitindex": "false",
         "core.hookspath": os.devnull,
     }
     try:
-        found = list(_every_setting(repository, environment, given))
+        found = list(config.every_setting(environment, own_files(repository)))
     except Unreadable:
-        pass
-    else:
-        on = {key for key, value in found if value.lower() not in _FALSE} - {"core.hookspath"}
-        if _has_hook(repository, found, environment.get("HOME")):
-            on.add("core.hookspath")
-        overrides = {key: value for key, value in overrides.items() if key in on}
-    variables = {}
-    for number, (key, value) in enumerate(overrides.items(), given):
-        variables[f"GIT_CONFIG_KEY_{number}"] = key
-        variables[f"GIT_CONFIG_VALUE_{number}"] = value
-        variables["GIT_CONFIG_COUNT"] = str(number + 1)
-    return variables
+        return config.as_variables(overrides.items(), environment)
+    on = {key for key, value in found if config.is_on(value)} - {"core.hookspath"}
+    if _has_hook(repository, found, environment.get("HOME")):
+        on.add("core.hookspath")
+    return config.as_variables([item for item in overrides.items() if item[0] in on], environment)
 
 
 def _at(top: str, git_dir: str) -> Repository | None:
@@ -174,20 +164,20 @@ def _is_head(path: str) -> bool:
     return len(head) >= 40 and not head[:40].strip(b"0123456789abcdefABCDEF")
 
 
-def _own_files(repository: Repository) -> list[str]:
+def own_files(repository: Repository) -> list[str]:
     if not repository.common_dir:
         raise Unreadable(".git")
     return [f"{repository.common_dir}/config", f"{repository.git_dir}/config.worktree"]
 
 
-def _family(repository: Repository) -> Iterator[tuple[Repository, Index]]:
+def family(repository: Repository) -> Iterator[tuple[Repository, Index]]:
     """The repository and its populated submodules, each with its index.
 
     `git status` runs git in every folder that the index marks so, named in .gitmodules or not.
     """
     members = [repository]
     for member in members:
-        formats = dict(settings(_own_files(member)[0]))
+        formats = dict(settings(own_files(member)[0]))
         hash_size = 32 if formats.get("extensions.objectformat") == "sha256" else 20
         entries = index(f"{member.git_dir}/index", hash_size)
         for name in entries.submodules:
@@ -204,7 +194,7 @@ def _family(repository: Repository) -> Iterator[tuple[Repository, Index]]:
 
 
 def _objection(repository: Repository, entries: Index, harmless: tuple[str, ...]) -> str | None:
-    found = [setting for path in _own_files(repository) for setting in settings(path)]
+    found = [setting for path in own_files(repository) for setting in settings(path)]
     for key, value in dict.fromkeys(found):
         # These two are harmless only for where they lead, which no pattern can say.
         if key == "core.worktree":
@@ -217,8 +207,6 @@ def _objection(repository: Repository, entries: Index, harmless: tuple[str, ...]
         return f"may have a {_HOOK} hook"
     if not entries.complete:
         return "has a sparse or threaded index, which can hide a submodule"
-    if os.path.exists(f"{repository.common_dir}/lfs"):
-        return "uses Git LFS, whose filter writes"
     try:
         if any(name.startswith("sharedindex.") for name in os.listdir(repository.git_dir)):
             return "has a split index, which git touches when it reads it"
@@ -241,39 +229,7 @@ def _listed(key: str, value: str, harmless: tuple[str, ...]) -> bool:
 def _has_hook(repository: Repository, found: list[tuple[str, str]], home: str | None) -> bool:
     folders = [value for key, value in found if key == "core.hookspath"]
     for folder in (f"{repository.common_dir}/hooks", *folders):
-        path = _expanded(folder, repository.top, home)
+        path = config.expanded(folder, repository.top, home)
         if path is None or os.path.exists(os.path.join(path, _HOOK)):
             return True
     return False
-
-
-def _expanded(path: str, base: str, home: str | None) -> str | None:
-    """A path from the configuration, or None if only git knows where it leads."""
-    if home and path.startswith("~/"):
-        return home + path[1:]
-    return None if path.startswith(("~", "%(", ":(")) else os.path.join(base, path)
-
-
-def _every_setting(
-    repository: Repository, environment: Mapping[str, str], given: int
-) -> Iterator[tuple[str, str]]:
-    """All that git may read, in no order, and whatever the condition of an include."""
-    home = environment.get("HOME", "")
-    files = [
-        environment.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
-        environment.get("GIT_CONFIG_GLOBAL", f"{home}/.gitconfig"),
-        (environment.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git/config",
-        *_own_files(repository),
-    ]
-    for file in files:
-        for key, value in settings(file) if file != os.devnull else ():
-            yield key, value
-            if key.startswith("include") and key.endswith(".path"):
-                path = _expanded(value, os.path.dirname(file), home)
-                if path is None or len(files) > _MOST_CONFIG_FILES:
-                    raise Unreadable(file)
-                if path not in files:
-                    files.append(path)
-    for number in range(given):
-        key = environment.get(f"GIT_CONFIG_KEY_{number}", "").lower()
-        yield key, environment.get(f"GIT_CONFIG_VALUE_{number}", "")

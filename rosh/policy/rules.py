@@ -39,6 +39,10 @@ class PathRules:
                 return rule
         return None
 
+    def forms(self) -> tuple[tuple[str, bool], ...]:
+        """The patterns in full and in order, each with whether it hides what it matches."""
+        return tuple((form, rule.verdict != "allow") for form, _, rule in reversed(self._forms))
+
     def suspects(self, folder: str, names: Sequence[str]) -> list[str]:
         """Those of a folder's names that a rule other than an allow may match, and a few more."""
         if self._sieve is None:

@@ -196,7 +196,6 @@ def test_a_setting_that_runs_a_program_is_found(place, repo, text, clause):
             "git sparse-checkout set --sparse-index x; git config --worktree index.sparse false",
             "sparse",
         ),
-        ("mkdir .git/lfs", "LFS"),
         (
             "git config extensions.worktreeConfig true; git config --worktree diff.external x",
             "sets diff.external",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rosh.base.paths import inside
 from rosh.base.text import quoted
-from rosh.git import repository
+from rosh.git import drivers, repository
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command.invocation import Invocation
@@ -32,7 +32,9 @@ def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
     found, doubt = inquiry.disk.remember((real, id(program)), lambda: _inspect(real, program))
     if doubt:
         inquiry.doubt("repository", f"this repository {doubt}", at)
-    # The programs that a repository names can read anything.
+    elif doubt := _driver(invocation, subcommand, found, real):
+        inquiry.doubt("repository", doubt, at)
+    # The programs that a repository names or chooses can read anything.
     if doubt or "GITDIR" in invocation.values:
         inquiry.needs.mark_unseen()
     if found:
@@ -49,6 +51,20 @@ def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
         for word, place in operands:
             if paths.search(inquiry, word, place, follow=False):
                 inquiry.needs.mark_exposed()
+
+
+def _driver(
+    invocation: Invocation, subcommand: Entry, found: repository.Repository | None, folder: str
+) -> str | None:
+    """Why this command may run a program that the user's or the system's settings define."""
+    inquiry, context = invocation.inquiry, invocation.inquiry.context
+    name, words = subcommand.name.partition(" ")[2], tuple(w.text for w in invocation.words)
+    # Under the sandbox a driver that is missed does no harm, so no tree is searched for it.
+    search = context.no_sandbox is not None and inquiry.disk.walk
+    return inquiry.disk.remember(
+        ("drivers", folder, words, search),
+        lambda: drivers.doubt(name, words, found, folder, context.environment, search),
+    )
 
 
 def _inspect(folder: str, entry: Entry) -> tuple[repository.Repository | None, str | None]:

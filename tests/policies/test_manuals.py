@@ -39,13 +39,16 @@ MISLEADING = {
     "ack": "--thpppt --bar --cathy",
     "ag": "--color-line-number --color-match --color-path --file-search-regex",
     "arp": "--device --protocol",
+    "cabextract": "--filter --encoding",
     "cloc": "--diff-list-files --count-and-diff --diff --by-percent",
     "cut": "-M",
     "diff": "--GTYPE-group-format --LTYPE-line-format",
+    "dos2unix": "--convmode",
     "dpkg": "--listfiles --search --compare-versions",
     "dpkg-deb": "--contents --ctrl-tarfile --fsys-tarfile --info --show --field",
     "dpkg-divert": "--listpackage --truename",
     "dpkg-query": "--listfiles --search --control-list --control-show --control-path",
+    "exa": "--time-style",
     "file": "--parameter",
     "numfmt": "-M",
     "pkgconf": "--atleast-version --exact-version --max-version",
@@ -53,6 +56,8 @@ MISLEADING = {
     "sfdisk": "--dump --json",
     "shasum": "--algorithm",
     "ss": "--net",
+    "units": "--digits --file --history --log --locale --output-format --units",
+    "unix2dos": "--convmode",
 }
 
 

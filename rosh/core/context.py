@@ -25,12 +25,15 @@ def under(
 ) -> Context:
     """The context under a policy that is already loaded."""
     environment = cleaned(inherited, policy, workspace)
-    no_sandbox = "it is switched off" if policy.sandbox == "off" else sandbox.obstacle()
+    no_sandbox: str | None = "it is switched off"
+    if policy.sandbox != "off":
+        no_sandbox = obstacle.clause if (obstacle := sandbox.obstacle()) else None
 
     def no_overlay() -> str | None:
         from rosh.run import overlay
 
-        return overlay.obstacle(environment["PATH"], workspace)
+        found = overlay.obstacle(environment["PATH"], workspace)
+        return found.clause if found else None
 
     return Context(
         policy, folder, workspace, inherited, environment, Call(), no_sandbox, no_overlay

@@ -7,7 +7,7 @@ import shlex
 import stat
 import subprocess
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rosh import audit, clients
 from rosh.base import process
@@ -23,22 +23,26 @@ from rosh.run.launch import find_bash
 from rosh.run.overlay import bubblewrap
 from rosh.run.sandbox import landlock
 
+if TYPE_CHECKING:
+    from rosh.base.obstacles import ObstacleCode
+
 _BASH = (5, 2)
-# Each fix follows a part of the obstacle's text. The first that fits is given.
-_KERNEL_FIXES = {
-    "has no Landlock": "use Linux 5.13 or later, built with CONFIG_SECURITY_LANDLOCK; in a "
+_FIXES: "dict[ObstacleCode, str]" = {
+    "system": "run rosh on Linux: in a container or a virtual machine, or in WSL 2 on Windows",
+    "machine": "run rosh on x86_64 or aarch64, with a 64-bit Python",
+    "no-landlock": "use Linux 5.13 or later, built with CONFIG_SECURITY_LANDLOCK; in a "
     "container, also allow the landlock_* system calls",
-    "switched off": "add `landlock` to the kernel's `lsm=` boot parameter, and restart",
-    "Landlock is blocked": "allow the landlock_* system calls in the container's or the service's "
+    "landlock-off": "add `landlock` to the kernel's `lsm=` boot parameter, and restart",
+    "landlock-blocked": "allow the landlock_* system calls in the container's or the service's "
     "seccomp profile",
-    "seccomp": "use a kernel built with CONFIG_SECCOMP_FILTER, and let rosh install a filter",
-    "": "run rosh on Linux, on x86_64 or aarch64, with a 64-bit Python",
-}
-_OVERLAY_FIXES = {
-    "is blocked": "let bwrap use user namespaces: an AppArmor profile with `userns,` on Ubuntu, "
+    "no-seccomp": "use a kernel built with CONFIG_SECCOMP_FILTER, and let rosh install a filter",
+    "no-listener": "use Linux 5.14 or later, outside any other sandbox that answers system calls",
+    "no-tracing": "set `kernel.yama.ptrace_scope` to 0 or 1, and allow process_vm_readv in the "
+    "container's or the service's seccomp profile",
+    "no-bubblewrap": "install bubblewrap 0.11 or later, from your distribution or from conda-forge",
+    "no-namespaces": "let bwrap use user namespaces: an AppArmor profile with `userns,` on Ubuntu, "
     "`sysctl user.max_user_namespaces` above 0, or a container that allows them",
-    "a mount in the workspace": "start rosh in a copy of the project that has no mount inside it",
-    "": "install bubblewrap 0.11 or later, from your distribution or from conda-forge",
+    "mount-inside": "start rosh in a copy of the project that has no mount inside it",
 }
 
 
@@ -62,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         report = {
             "holds": not failed,
-            "landlock_abi": None if sandbox.obstacle() else landlock.abi(),
+            "landlock_abi": None if sandbox.obstacle() else sandbox.system().level(),
             "probes": [attempt._asdict() for attempt in attempts],
             "findings": [finding._asdict() for finding in findings],
         }
@@ -85,16 +89,12 @@ def _show(findings: list[Finding], failed: list[str]) -> None:
         print("\nThe guarantee holds: the kernel stops a confined line from changing anything.")
 
 
-def _fix(fixes: Mapping[str, str], obstacle: str) -> str:
-    return next(fix for part, fix in fixes.items() if part in obstacle)
-
-
 def _kernel(attempts: list[probe.Attempt]) -> Iterator[Finding]:
     if obstacle := sandbox.obstacle():
         detail = f"there is no sandbox, since {obstacle}\nonly the verdict stands behind a line"
-        yield Finding("kernel", "fail", detail, _fix(_KERNEL_FIXES, obstacle))
+        yield Finding("kernel", "fail", detail, _FIXES[obstacle.code])
         return
-    level = landlock.abi()
+    level = sandbox.system().level()
     detail = f"Linux {os.uname().release}, Landlock ABI {level}, seccomp"
     if level < landlock.SCOPE_ABI:
         detail += "\nbefore ABI 6, a line can signal its caller's process group"
@@ -160,7 +160,7 @@ def _overlay(path: str, workspace: str | None) -> Finding:
         bubblewrap.forget(program, workspace)  # an earlier success shows nothing about now
     if obstacle := overlay.obstacle(path, workspace):
         detail = f"{obstacle}\nonly the builds and tests of the `dev` policy need it"
-        return Finding("overlay", "warn", detail, _fix(_OVERLAY_FIXES, obstacle))
+        return Finding("overlay", "warn", detail, _FIXES[obstacle.code])
     return Finding("overlay", "ok", f"bubblewrap, at {program}, can throw a build's writes away")
 
 

@@ -15,7 +15,9 @@ ACCOUNT = "rosh-one"
 ALTERED = """
 import errno
 from rosh.ctl import main
-from rosh.run import bubblewrap, landlock, launch, sandbox, seccomp
+from rosh.run import launch
+from rosh.run.overlay import bubblewrap
+from rosh.run.sandbox import landlock, linux, seccomp
 
 def failing(number):
     def fail(*arguments):
@@ -87,11 +89,11 @@ def test_it_leaves_nothing_behind(doctor, place):
 @pytest.mark.parametrize(
     ("altered", "failed"),
     [
-        ("sandbox.confine = lambda *_: None", HARMFUL),
+        ("linux.Linux.confine = lambda *_: None", HARMFUL),
         ("landlock.restrict = lambda *_: None", {"write", "create", "secret"}),
         ("seccomp.restrict = lambda *_: None; landlock.abi = lambda: 3", {"chmod", "connect"}),
         ("landlock._grant_reading = lambda *_: None", HARMFUL | {"read"}),
-        ("sandbox.confine = failing(errno.EPERM)", HARMFUL | {"read"}),
+        ("linux.Linux.confine = failing(errno.EPERM)", HARMFUL | {"read"}),
     ],
 )
 def test_a_sandbox_that_does_not_work_is_found_out(doctor, altered, failed):
@@ -105,7 +107,7 @@ def test_a_sandbox_that_does_not_work_is_found_out(doctor, altered, failed):
         ("landlock.abi = failing(errno.EOPNOTSUPP)", "`lsm=`"),
         ("landlock.abi = failing(errno.EPERM)", "the service's seccomp profile"),
         ("seccomp.probe = failing(errno.EINVAL)", "CONFIG_SECCOMP_FILTER"),
-        ("sandbox.MACHINES = {}", "x86_64 or aarch64"),
+        ("linux.MACHINES = {}", "x86_64 or aarch64"),
     ],
 )
 def test_each_lack_of_a_sandbox_has_its_own_fix(doctor, altered, fix):

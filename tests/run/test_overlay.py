@@ -205,14 +205,14 @@ def fake_bubblewrap(folder, version):
     [("0.8.0", "0.8.0 is too old"), ("0.11.0", "blocked here (bwrap: No permissions)")],
 )
 def test_the_obstacle_says_what_is_wrong_with_bubblewrap(tmp_path, version, said):
-    assert said in overlay.obstacle(fake_bubblewrap(tmp_path, version))
+    assert said in overlay.obstacle(fake_bubblewrap(tmp_path, version)).clause
 
 
 def test_bubblewrap_is_not_taken_from_the_workspace_or_a_relative_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("rosh.run.overlay.bubblewrap.SYSTEM_FOLDERS", ())
     monkeypatch.chdir(tmp_path)
     path = fake_bubblewrap(tmp_path, "0.11.0") + ":.:"
-    assert "not installed" in overlay.obstacle(path, str(tmp_path))
+    assert "not installed" in overlay.obstacle(path, str(tmp_path)).clause
 
 
 def test_a_working_bubblewrap_is_remembered_until_it_fails(make_arena, monkeypatch):
@@ -227,7 +227,7 @@ def test_a_working_bubblewrap_is_remembered_until_it_fails(make_arena, monkeypat
     assert overlay.obstacle(path) is None
     with pytest.raises(RunError, match="could not set up"):
         run_by_hand("true", {"PATH": path}, OVERLAID)
-    assert "no longer" in overlay.obstacle(path)
+    assert "no longer" in overlay.obstacle(path).clause
 
 
 def test_a_line_never_runs_bare_when_bubblewrap_fails(make_arena):
@@ -242,4 +242,4 @@ def test_a_line_never_runs_bare_when_bubblewrap_fails(make_arena):
 def test_a_workspace_with_a_mount_in_it_is_refused_by_name(make_arena, bubblewrap):
     with pytest.raises(RunError, match="a mount in the workspace"):
         run_by_hand("true", make_arena().env, OVERLAID, workspace="/")
-    assert "a mount in the workspace" in overlay.obstacle("/usr/bin", "/dev")
+    assert "a mount in the workspace" in overlay.obstacle("/usr/bin", "/dev").clause

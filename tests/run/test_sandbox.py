@@ -252,4 +252,4 @@ def test_the_obstacle_names_what_is_missing(arena, monkeypatch, layer, number, s
         raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr(*layer, fail)
-    assert said in sandbox.obstacle()
+    assert said in sandbox.obstacle().clause

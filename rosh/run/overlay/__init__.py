@@ -14,12 +14,13 @@ import sys
 
 from rosh.base.errors import RunError
 from rosh.base.files import names_in
+from rosh.base.obstacles import Obstacle
 from rosh.base.paths import inside_any
 from rosh.base.resources import PACKAGE
 from rosh.run.overlay import bubblewrap
 from rosh.run.overlay.boot import CHANNEL, PLAN
 from rosh.run.permit import Permit, Restrictions
-from rosh.run.sandbox import landlock
+from rosh.run.sandbox import confinement_for
 from rosh.run.scratch import Scratch
 
 TYPE_CHECKING = False
@@ -32,16 +33,17 @@ _BOOT = "import sys; sys.path.append(sys.argv[1]); from rosh.run.overlay.boot im
 _NAMED = 3
 
 
-def obstacle(path: str, workspace: str | None = None) -> str | None:
-    """None if an overlay can be had here, else a clause that says why not. `path` is a PATH."""
+def obstacle(path: str, workspace: str | None = None) -> Obstacle | None:
+    """Why no overlay can be had here, if none can. `path` is a PATH."""
     program = bubblewrap.find(path, workspace)
     fault = bubblewrap.fault(program, workspace) if program else bubblewrap.MISSING
     return fault or _uncoverable(workspace)
 
 
-def _uncoverable(workspace: str | None) -> str | None:
+def _uncoverable(workspace: str | None) -> Obstacle | None:
     mount = workspace and _mount_in(os.path.realpath(workspace), _mounts())
-    return f"an overlay cannot cover {mount}, a mount in the workspace" if mount else None
+    clause = f"an overlay cannot cover {mount}, a mount in the workspace"
+    return Obstacle("mount-inside", clause) if mount else None
 
 
 class Overlay:
@@ -78,12 +80,10 @@ class Overlay:
         # The address of a socket is short, and the scratch folder's path may not be.
         self._channel.bind(f"/proc/self/fd/{scratch.lock}/{CHANNEL}")
         encode = os.fsencode  # the Python inside has no locale
+        own = (*_PRIVATE, scratch.path)
         plan = (
-            landlock.abi(),
-            [encode(path) for path in (*_PRIVATE, scratch.path, *writable)],
-            [encode(path) for path in self._restrictions.hidden],
+            confinement_for(self._restrictions, own, tuple(writable)).packed(),
             {encode(path): os.stat(os.path.dirname(path)).st_dev for path in self._removed},
-            self._restrictions.openings,
             encode(self._workspace or "/"),
             bash,
             [encode(argument) for argument in arguments],

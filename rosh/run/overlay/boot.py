@@ -11,6 +11,7 @@ import sys
 
 from rosh.run import sandbox
 from rosh.run.sandbox import kernel
+from rosh.run.sandbox.confinement import Confinement
 
 PLAN, CHANNEL = ".rosh-plan", ".rosh-channel"  # in the scratch folder
 _HOSTS_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "console")
@@ -21,17 +22,17 @@ def main() -> None:
     channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
     channel.connect(f"/proc/self/fd/{scratch}/{CHANNEL}")
     with open(f"/proc/self/fd/{scratch}/{PLAN}", "rb") as file:
-        level, writable, hidden, removed, opens, workspace, *bash = marshal.loads(file.read())
+        packed, removed, workspace, *bash = marshal.loads(file.read())
+    confinement = Confinement.unpack(packed)
     try:
-        for folder in writable:
+        for folder in confinement.writable:
             os.makedirs(folder, exist_ok=True)
         for secret, device in removed.items():
             _remove(secret, device)
         if os.geteuid() == 0:
             _protect_devices()
         views = [os.open(folder, os.O_PATH) for folder in (workspace, "/tmp")]
-        decode = os.fsdecode
-        sandbox.confine(level, [*map(decode, writable)], frozenset(map(decode, hidden)), opens)
+        sandbox.system().confine(confinement)
     except OSError as error:
         channel.send(ascii(error).encode())
         os._exit(126)

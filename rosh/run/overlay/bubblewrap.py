@@ -5,10 +5,11 @@ import os
 import re
 import time
 
+from rosh.base.obstacles import Obstacle
 from rosh.run import scratch
 
 SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
-MISSING = "bubblewrap (bwrap) is not installed"
+MISSING = Obstacle("no-bubblewrap", "bubblewrap (bwrap) is not installed")
 _OLDEST = (0, 11)
 _REMEMBERED = 3600  # seconds
 
@@ -41,7 +42,7 @@ def isolation(network: bool) -> list[str]:
 
 
 @functools.cache
-def fault(program: str, workspace: str | None) -> str | None:
+def fault(program: str, workspace: str | None) -> Obstacle | None:
     """Why this program cannot make an overlay, if it cannot.
 
     A trial takes milliseconds, so a success is noted for later processes. A note that has become
@@ -81,7 +82,7 @@ def _note(program: str, workspace: str | None) -> str | None:
     return parent and f"{parent}/bwrap-{found.st_ino}-{found.st_ctime_ns}"
 
 
-def _try_out(program: str) -> str | None:
+def _try_out(program: str) -> Obstacle | None:
     lower = os.path.dirname(os.path.realpath(__file__))  # any folder with no mount in it
     trial = [*isolation(network=False), "--overlay-src", lower, "--tmp-overlay", "/tmp"]
     try:
@@ -90,10 +91,13 @@ def _try_out(program: str) -> str | None:
             return None
         version = re.search(r"(\d+)\.(\d+)\S*", _output(program, "--version"))
     except OSError as error:
-        return f"bubblewrap cannot be started ({error.strerror})"
+        return Obstacle("no-bubblewrap", f"bubblewrap cannot be started ({error.strerror})")
     if version and (int(version[1]), int(version[2])) < _OLDEST:
-        return f"bubblewrap {version[0]} is too old: an overlay needs 0.11"
-    return f"bubblewrap is blocked here ({' '.join(said.split()) or 'it gave no reason'})"
+        return Obstacle(
+            "no-bubblewrap", f"bubblewrap {version[0]} is too old: an overlay needs 0.11"
+        )
+    reason = " ".join(said.split()) or "it gave no reason"
+    return Obstacle("no-namespaces", f"bubblewrap is blocked here ({reason})")
 
 
 def _output(*command: str) -> str:

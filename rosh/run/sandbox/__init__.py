@@ -1,45 +1,45 @@
-"""The kernel layer: whether it can be had here, and putting a process under it."""
+"""The kernel layer, behind one small interface. Linux is its only implementation."""
 
 from __future__ import annotations
 
-import errno
-import os
-import sys
-
-from rosh.run.sandbox import kernel, landlock, seccomp
-from rosh.run.sandbox.syscalls import MACHINES
+from rosh.base.obstacles import Obstacle
+from rosh.run.sandbox.confinement import Confinement
+from rosh.run.sandbox.linux import Linux
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Protocol
+
     from rosh.base.terms import Opening
+    from rosh.run.permit import Restrictions
 
-_NO_LANDLOCK = {
-    errno.ENOSYS: "this kernel has no Landlock",
-    errno.EOPNOTSUPP: "Landlock is switched off in this kernel",
-}
+    class Sandbox(Protocol):
+        def obstacle(self) -> Obstacle | None:
+            """Why no line can be confined here, if none can."""
+
+        def level(self) -> int:
+            """How much the system can enforce. Ask only where there is no obstacle."""
+
+        def confine(self, confinement: Confinement) -> None:
+            """Confine this process and all that it starts, for good. Raises OSError."""
 
 
-def obstacle() -> str | None:
-    """None if Landlock and seccomp are usable here, else a clause that says why not."""
-    if sys.platform != "linux":
-        return "it needs Linux"
-    if os.uname().machine not in MACHINES or sys.maxsize < 2**32:
-        return "it needs a 64-bit Python on x86_64 or aarch64"
-    try:
-        landlock.abi()
-    except OSError as error:
-        return _NO_LANDLOCK.get(error.errno or 0, f"Landlock is blocked ({error.strerror})")
-    try:
-        seccomp.probe()
-    except OSError as error:
-        return f"seccomp filters are not available ({error.strerror})"
-    return None
+def system() -> Sandbox:
+    return Linux()
+
+
+def obstacle() -> Obstacle | None:
+    return system().obstacle()
+
+
+def confinement_for(
+    restrictions: Restrictions, own: tuple[str, ...], layers: tuple[str, ...] = ()
+) -> Confinement:
+    """A permit's restrictions, with the folders that the runner has made writable."""
+    return Confinement(system().level(), restrictions.hidden, restrictions.openings, own, layers)
 
 
 def confine(
     level: int, writable: list[str], hidden: frozenset[str], opens: frozenset[Opening]
 ) -> None:
-    """Confine this process and all that it starts, at Landlock ABI `level`. Raises OSError."""
-    kernel.drop_privileges(keep_reading="overlay" not in opens)
-    landlock.restrict(level, writable, hidden, opens)
-    seccomp.restrict(level, opens)
+    system().confine(Confinement(level, hidden, opens, tuple(writable)))

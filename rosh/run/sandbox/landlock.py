@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import stat
 import struct
 
+from rosh.run.sandbox.confinement import Confinement
 from rosh.run.sandbox.kernel import syscall
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rosh.base.terms import Opening
 
 NEWEST_ABI = 11  # the last one that this file was checked against
 TRUNCATE_ABI, SCOPE_ABI, UNIX_ABI = 3, 6, 9
@@ -52,13 +50,20 @@ _DEVICES = {
 
 def abi() -> int:
     """The running kernel's ABI. Raises OSError if it has no Landlock."""
-    return min(syscall(_CREATE_RULESET, None, 0, 1), NEWEST_ABI)
+    level = min(syscall(_CREATE_RULESET, None, 0, 1), NEWEST_ABI)
+    if level >= SCOPE_ABI:
+        try:
+            os.close(_Rules(0, 0, _ABSTRACT_SOCKETS | _SIGNALS).descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            return SCOPE_ABI - 1  # some RHEL 9 kernels claim ABI 6, and lack the signal scope
+    return level
 
 
-def restrict(
-    level: int, writable: list[str], hidden: frozenset[str], opens: frozenset[Opening]
-) -> None:
-    """Let this process read all but `hidden`, and write only in `writable` and to its streams."""
+def restrict(confinement: Confinement) -> None:
+    """Let this process read all that is not hidden, and write to its folders and its streams."""
+    level, opens = confinement.level, confinement.openings
     files, network, scopes = (sum(row[n] for row in _ADDED if row[0] <= level) for n in (1, 2, 3))
     if opens & {"network", "overlay"}:
         network = 0
@@ -66,9 +71,9 @@ def restrict(
         files, scopes = files & ~_RESOLVE_UNIX, scopes & ~_ABSTRACT_SOCKETS
     rules = _Rules(files, network, scopes)
     rules.grant_path("/", _READ_DIR | _EXECUTE)
-    _grant_reading(rules, hidden)
+    _grant_reading(rules, confinement.hidden)
     _grant_streams(rules)
-    for path in writable:
+    for path in confinement.writable:
         rules.grant_path(path, _OWN)
     syscall(_RESTRICT_SELF, rules.descriptor, 0)
     os.close(rules.descriptor)

@@ -9,6 +9,7 @@ import errno
 import os
 import struct
 
+from rosh.run.sandbox.confinement import Confinement
 from rosh.run.sandbox.kernel import address, syscall
 from rosh.run.sandbox.landlock import SCOPE_ABI, TRUNCATE_ABI, UNIX_ABI
 from rosh.run.sandbox.syscalls import MACHINES, NEWEST, NUMBERS
@@ -43,7 +44,12 @@ _SCHEDULING = "sched_setaffinity sched_setparam sched_setscheduler sched_setattr
 _SIGNALLING = "tkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
 
 _NEW_NAMESPACES = 0x7E020000
-_IPC_QUERIES = (2, 3, 11, 12, 13, 14, 18, 19)  # the STAT and INFO commands
+# Which argument is the command, and the commands that only ask. Each kind numbers its own.
+_IPC_QUERIES = {
+    "shmctl": (1, (2, 3, 13, 14, 15)),
+    "msgctl": (1, (2, 3, 11, 12, 13)),
+    "semctl": (2, (2, 3, 11, 12, 13, 14, 15, 18, 19, 20)),
+}
 _UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
 _STREAM, _SEQPACKET, _SOCKET_TYPE = 1, 5, 0xF
 _NETLINK_QUERIES = (0, 4, 15)  # routes, sockets and device events; a change needs a capability
@@ -63,14 +69,14 @@ def probe() -> None:
     syscall(_number("seccomp"), 2, 0, struct.pack("I", _ERRNO))
 
 
-def restrict(level: int, opens: frozenset[Opening]) -> None:
-    """Filter this process's calls, leaving to Landlock what its ABI `level` can do better."""
+def restrict(confinement: Confinement) -> None:
+    """Filter this process's calls, leaving to Landlock what its ABI can do better."""
     column, architecture = MACHINES[os.uname().machine]
     steps = [
         _step(_LOAD, 0, 0, 4) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
         _step(_LOAD, 0, 0, 0) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,  # x32's are above, too
     ]
-    for name, rule in _rules(level, opens).items():
+    for name, rule in _rules(confinement.level, confinement.openings).items():
         if (number := NUMBERS[name][column]) is not None:
             steps.append(_step(_IF_EQUAL, 0, len(rule) // 8, number) + rule)
     program = b"".join(steps) + _ALLOW
@@ -124,8 +130,8 @@ def _shared_with_the_host() -> dict[str, bytes]:
     rules |= dict.fromkeys(_SCHEDULING.split(), itself + _REFUSE)
     no_new_limit = _when(2, (0,), _when_at(16 + 8 * 2 + 4, (0,), _ALLOW))  # both halves of NULL
     rules["prlimit64"] = itself + no_new_limit + _REFUSE
-    for name, command in (("shmctl", 1), ("msgctl", 1), ("semctl", 2)):
-        rules[name] = _when(command, _IPC_QUERIES, _ALLOW) + _REFUSE
+    for name, (command, queries) in _IPC_QUERIES.items():
+        rules[name] = _when(command, queries, _ALLOW) + _REFUSE
     rules["listen"] = _REFUSE
     return rules
 

@@ -1,0 +1,31 @@
+"""Why this machine cannot give a line something: a code for programs, and a clause for people."""
+
+from __future__ import annotations
+
+from rosh.base.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    ObstacleCode = Literal[
+        "system",  # it is not Linux
+        "machine",  # the processor or the Python is of another kind
+        "no-landlock",
+        "landlock-off",
+        "landlock-blocked",
+        "no-seccomp",
+        "no-listener",  # nothing can answer a line's system calls
+        "no-tracing",  # nothing can read their arguments
+        "no-bubblewrap",  # it is missing, or too old
+        "no-namespaces",
+        "mount-inside",  # the workspace has another mount in it
+    ]
+
+
+class Obstacle(Record):
+    code: ObstacleCode
+    clause: str  # follows "since" or "but"
+
+    def __str__(self) -> str:
+        return self.clause

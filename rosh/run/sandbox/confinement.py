@@ -1,0 +1,57 @@
+"""All that a process needs to confine itself. It is plain data, so it can cross an exec."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from rosh.base.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from rosh.base.terms import Opening
+
+
+class Supervision(Record):
+    """What a supervisor keeps from a line as it opens files, beside the paths that are hidden."""
+
+    # Lists of path patterns, each with whether it hides. In each list the first match decides, and
+    # a path is hidden if any list says so. A pattern with no slash is about the last component.
+    patterns: tuple[tuple[tuple[str, bool], ...], ...] = ()
+    spared: frozenset[str] = frozenset()  # real paths of the credentials that the line may read
+    git: frozenset[str] = frozenset()  # real paths of the programs that may open `tracked`
+    tracked: frozenset[str] = frozenset()  # real paths of the secrets that a repository tracks
+
+
+class Confinement(Record):
+    level: int  # the sandbox's
+    hidden: frozenset[str]  # real paths of files and folders that stay unreadable
+    openings: frozenset[Opening]
+    own: tuple[str, ...]  # writable folders that hold only what the line puts there
+    layers: tuple[str, ...] = ()  # writable folders that an overlay covers
+    supervision: Supervision | None = None
+    journal: str | None = None  # a file in which the supervisor says what was refused
+
+    @property
+    def writable(self) -> tuple[str, ...]:
+        return self.own + self.layers
+
+    def packed(self) -> bytes:
+        """Paths travel as bytes, since the Python that unpacks them may have another locale."""
+        return marshal.dumps(_recoded(self, os.fsencode))
+
+    @staticmethod
+    def unpack(packed: bytes) -> Confinement:
+        found = Confinement(*_recoded(marshal.loads(packed), os.fsdecode))
+        return found._replace(supervision=found.supervision and Supervision(*found.supervision))
+
+
+def _recoded(value: Any, convert: Callable[[Any], str | bytes]) -> Any:
+    if isinstance(value, tuple):
+        return tuple([_recoded(each, convert) for each in value])
+    if isinstance(value, frozenset):
+        return frozenset(map(convert, value))
+    return convert(value) if isinstance(value, (str, bytes)) else value

@@ -1,0 +1,43 @@
+"""The sandbox on Linux: no privileges, Landlock and seccomp."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+
+from rosh.base.obstacles import Obstacle
+from rosh.run.sandbox import kernel, landlock, seccomp
+from rosh.run.sandbox.confinement import Confinement
+from rosh.run.sandbox.syscalls import MACHINES
+
+_NO_LANDLOCK = {
+    errno.ENOSYS: Obstacle("no-landlock", "this kernel has no Landlock"),
+    errno.EOPNOTSUPP: Obstacle("landlock-off", "Landlock is switched off in this kernel"),
+}
+
+
+class Linux:
+    def obstacle(self) -> Obstacle | None:
+        if sys.platform != "linux":
+            return Obstacle("system", "it needs Linux")
+        if os.uname().machine not in MACHINES or sys.maxsize < 2**32:
+            return Obstacle("machine", "it needs a 64-bit Python on x86_64 or aarch64")
+        try:
+            landlock.abi()
+        except OSError as error:
+            blocked = Obstacle("landlock-blocked", f"Landlock is blocked ({error.strerror})")
+            return _NO_LANDLOCK.get(error.errno or 0, blocked)
+        try:
+            seccomp.probe()
+        except OSError as error:
+            return Obstacle("no-seccomp", f"seccomp filters are not available ({error.strerror})")
+        return None
+
+    def level(self) -> int:
+        return landlock.abi()
+
+    def confine(self, confinement: Confinement) -> None:
+        kernel.drop_privileges(keep_reading="overlay" not in confinement.openings)
+        landlock.restrict(confinement)
+        seccomp.restrict(confinement)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    NoteCode = Literal["discarded"]
+    NoteCode = Literal["discarded", "limit", "background"]
 
 _MOST_NAMED = 3
 
@@ -17,6 +17,11 @@ _MOST_NAMED = 3
 class Note(Record):
     code: NoteCode
     message: str  # follows "rosh: note: ", and is escaped when it is shown
+
+
+BACKGROUND = Note(
+    "background", "what the line left running was ended with it; start and use a job in one line"
+)
 
 
 def listing(names: Iterable[str]) -> str:

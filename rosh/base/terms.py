@@ -13,6 +13,7 @@ RuleVerdict = Literal["allow", "secret", "ask", "deny"]
 Basis = Literal["proved", "confined"]
 # What the sandbox opens for a line: IP sockets, Unix sockets, or writes that are thrown away.
 Opening = Literal["network", "unix", "overlay"]
+LimitName = Literal["memory", "processes", "scratch", "seconds"]
 Risk = Literal["safe-ro", "safe-rw", "unknown", "unsafe"]
 
 # Why a text has no tree. nodes.ParseError describes each.

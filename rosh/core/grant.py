@@ -8,7 +8,7 @@ from rosh.base.paths import expand_home, inside
 from rosh.core.decide import Decision
 from rosh.judge.files.secrets import Secrets
 from rosh.policy.model import Policy
-from rosh.run.permit import Permit, Restrictions
+from rosh.run.permit import Limits, Permit, Restrictions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,8 +44,9 @@ def allowed(decision: Decision) -> Permit:
         from rosh.core import hosts
 
         environment |= hosts.pins(decision.lookups)
+    limits = Limits(context.policy.limits, context.policy.project_limits)
     if needs.unconfined:
-        return Permit(text, context.folder, environment, None, None, context.call)
+        return Permit(text, context.folder, environment, None, call=context.call, limits=limits)
 
     confined = context.no_sandbox is None
     hidden = _hidden(decision) if confined else set()
@@ -72,6 +73,7 @@ def allowed(decision: Decision) -> Permit:
         workspace=context.workspace,
         call=context.call,
         git_index=index,
+        limits=limits,
     )
 
 

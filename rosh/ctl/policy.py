@@ -16,10 +16,12 @@ from rosh.core.context import under
 from rosh.core.decide import decide
 from rosh.core.environment import find_workspace
 from rosh.judge.judgement import Judgement
-from rosh.policy import examples, layers, merge
+from rosh.policy import examples, layers, limits, merge
 from rosh.policy.files import present, read_bytes, read_toml
 from rosh.policy.model import Policy, Rule, Table
 from rosh.policy.stack import Stack
+from rosh.run.limits import machine
+from rosh.run.permit import Limits
 
 _SETTINGS = ("locked", "wrappers", "sandbox", "parser", "pty", "audit", "syslog")
 _TABLES = ("rules", "paths", "outside_workspace", "hosts", "project_rules", "project_paths")
@@ -104,8 +106,20 @@ def _show(arguments: argparse.Namespace) -> int:
         ("environment", policy.environment),
     ):
         _say("", f"[{key}]", *(f"{name} = {_toml(value)}" for name, value in table.items()))
+    _say("", "[limits]", *_limit_rows(policy))
     _say("", f"# {len(policy.commands)} programs are described: {' '.join(policy.commands)}")
     return 0
+
+
+def _limit_rows(policy: Policy) -> Iterator[str]:
+    in_force = Limits(policy.limits, policy.project_limits)
+    for name, default in machine.defaults(tempfile.gettempdir()).items():
+        amount = in_force.of(name, default)
+        row = f"{name} = {limits.as_toml(name, amount)}"
+        if amount != policy.limits.get(name, default):
+            yield f"{row:44}  # lowered by the project"
+        else:
+            yield row if name in policy.limits else f"{row:44}  # the default here"
 
 
 def _rule_rows(rules: Sequence[Rule]) -> Iterator[str]:

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
+    from rosh.base.terms import LimitName
+
 _SETTINGS: Table = {
     "wrappers": "judge",
     "sandbox": "auto",
@@ -65,6 +67,8 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         ),
         environment={k: v for table in tables for k, v in table.get("environment", {}).items()},
         caches=tuple(folder for table in tables for folder in table.get("overlay", ())),
+        limits=_limits(trusted),
+        project_limits=_limits(project),
         locked=stack.locked,
         **settings | _settings(project),
     )
@@ -79,6 +83,15 @@ def _guards(stack: Stack) -> Layer:
 
 def _settings(layers: Sequence[Layer]) -> Table:
     return {key: layer.table[key] for layer in layers for key in _SETTINGS if key in layer.table}
+
+
+def _limits(layers: Sequence[Layer]) -> dict[LimitName, float]:
+    written = {k: v for layer in layers for k, v in layer.table.get("limits", {}).items()}
+    if not written:
+        return {}
+    from rosh.policy.limits import amount
+
+    return {name: amount(name, value) for name, value in written.items()}
 
 
 def _rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:

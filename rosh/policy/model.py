@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any, Literal
 
-    from rosh.base.terms import RuleVerdict
+    from rosh.base.terms import LimitName, RuleVerdict
 
 Table = dict[str, "Any"]  # a file's content, or a part of it
 
@@ -47,6 +47,8 @@ class Policy(Record):
     variables: Variables
     environment: Mapping[str, str]  # set for every line
     caches: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
+    limits: Mapping[LimitName, float]  # those that are set; the defaults follow the machine
+    project_limits: Mapping[LimitName, float]  # kept apart, so that they can only lower
     wrappers: Literal["judge", "ask"]
     sandbox: Literal["auto", "required", "off"]  # with ROSH_SANDBOX applied
     parser: Literal["auto", "both"]

@@ -62,6 +62,10 @@ def _loosenings(table: Table) -> Iterator[tuple[list[str], str]]:
             # Taking a variable away can loosen too: without HOME, `~/.ssh/*` matches nothing.
             for name in value.keys() - {"protected"}:
                 yield [key, name], f"`variables.{name}` changes what programs are given"
+        elif key == "limits":
+            # A number counts only where it is lower than what would hold without it.
+            for name in (name for name in value if value[name] == "none"):
+                yield [key, name], f"`limits.{name}` can only be lowered here"
         elif key in _TIGHTER:
             if value not in _TIGHTER[key]:
                 yield [key], f"`{key}` can only be {' or '.join(_TIGHTER[key])} here"

@@ -17,6 +17,7 @@ import fastjsonschema
 
 from rosh.base import resources
 from rosh.base.errors import PolicyError
+from rosh.policy import limits
 from rosh.policy.model import Table
 
 Keys = Sequence[str | int]
@@ -65,7 +66,12 @@ def _misplaced(table: Table, at_fault: Keys) -> tuple[Keys, str] | None:
 
 
 def _inert(table: Table) -> tuple[Keys, str] | None:
-    """A host that nothing could match, or a folder that could never be covered."""
+    """A host that nothing could match, a folder that could never be covered, or an unfit limit."""
+    for name, value in table.get("limits", {}).items():
+        try:
+            limits.amount(name, value)
+        except ValueError as error:
+            return ("limits", name), f"{error}, not {_shown(value)}"
     for host in table.get("hosts", ()):
         try:
             ipaddress.ip_network(host, strict=False)

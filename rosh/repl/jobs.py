@@ -12,7 +12,6 @@ from rosh.base.errors import UsageError
 from rosh.base.text import escape
 from rosh.core.messages import note_rows
 from rosh.repl.memory import Memory
-from rosh.repl.notices import say
 from rosh.run.permit import Result, Streams
 
 if TYPE_CHECKING:
@@ -71,6 +70,4 @@ def _attend(memory: Memory, number: int, title: str, job: "Job") -> Result:
     if result is None:
         memory.jobs[number] = title, job
         print(row(memory, number), flush=True)
-    elif job.stragglers:
-        say("what the line left running has been ended; there are no background jobs here")
     return result or Result(STOPPED)

@@ -22,6 +22,7 @@ from rosh.base.call import Call
 from rosh.base.errors import RunError
 from rosh.base.text import shell_word
 from rosh.run import sandbox, scratch
+from rosh.run.limits import Watch
 from rosh.run.permit import Permit, Result
 from rosh.run.sandbox import landlock
 
@@ -172,6 +173,11 @@ class Launch:
 
         size = min(os.fstat(self._report).st_size, state.MOST_BYTES + 1)
         return state.parse(os.pread(self._report, size, 0), status, self._environment)
+
+    def watch(self) -> Watch:
+        """For the process that the line descends from, at the moment when the line starts."""
+        folders = [self._scratch.path] if self._scratch else []
+        return Watch(self._permit.limits, folders, overlay=self._overlay is not None)
 
     def locks(self) -> list[int]:
         """The descriptors that a process must keep open, if the scratch folder outlives rosh."""

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from rosh.base.notes import Note
-    from rosh.base.terms import Opening
+    from rosh.base.terms import LimitName, Opening
     from rosh.run.process.terminal import Job
 
 
@@ -20,6 +20,16 @@ class Restrictions(Record):
     hidden: frozenset[str] = frozenset()  # real paths of files and folders that stay unreadable
     openings: frozenset[Opening] = frozenset()
     caches: tuple[str, ...] = ()  # the tools' folders, which an overlay covers with the workspace
+
+
+class Limits(Record):
+    """How much a whole line may use: bytes, processes and seconds. Infinity is no limit."""
+
+    chosen: Mapping[LimitName, float]  # each takes the place of its default
+    ceilings: Mapping[LimitName, float]  # each can only lower what would hold without it
+
+    def of(self, name: LimitName, default: float) -> float:
+        return min(self.chosen.get(name, default), self.ceilings.get(name, float("inf")))
 
 
 class Permit(Record):
@@ -32,6 +42,7 @@ class Permit(Record):
     workspace: str | None = None
     call: Call = Call()
     git_index: str | None = None  # an index to give git a scratch copy of
+    limits: Limits | None = None
 
 
 class Streams(Record):

@@ -236,7 +236,7 @@ def test_a_stopped_line_gives_its_status_but_not_its_folder(prompt):
 
 
 def test_a_background_command_ends_with_its_line_and_rosh_says_so(prompt, place):
-    assert "no background jobs" in prompt.run("sleep 600 &")[-1]
+    assert "note: what the line left running was ended" in prompt.run("sleep 600 &")[-1]
     assert processes(place.project) == {}
 
 

@@ -5,17 +5,21 @@ as timeout's are, and leaves rosh no time to act. So the keeper stands outside t
 the line's orphans, and kills them all when its pipe from rosh closes.
 
 Rosh sends orders of one byte: a signal's number, plus END if the line must not survive it. The
-keeper sends one report: bash's status, whether children remain, and any error's text.
+keeper sends one Report. It also holds the line to its limits, background jobs included.
 """
 
 from __future__ import annotations
 
 import fcntl
+import marshal
 import os
 import time
 
 from rosh.base.errors import RunError
+from rosh.base.records import Record
 from rosh.run.launch import Launch, shell_status
+from rosh.run.limits import KILLED, Breach
+from rosh.run.permit import Streams
 from rosh.run.sandbox import kernel
 
 TYPE_CHECKING = False
@@ -31,6 +35,23 @@ ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 WAKERS = (signal.SIGCHLD, signal.SIGIO)
 _GRACE = 1.0  # seconds between a signal that ends the line and SIGKILL
 _PAUSE = 0.005
+_LONGEST_ERROR = 1000  # bytes; so that a report is one atomic write to its pipe
+
+
+class Report(Record):
+    status: int  # bash's
+    remaining: bool  # background jobs are still running
+    error: str  # why nothing was run, if so
+    breach: Breach | None
+
+    def packed(self) -> bytes:
+        breach = (self.breach.status, self.breach.message) if self.breach else None
+        return marshal.dumps((self.status, self.remaining, self.error, breach))
+
+
+def unpacked(packed: bytes) -> Report:
+    status, remaining, error, breach = marshal.loads(packed)
+    return Report(status, remaining, error, Breach(*breach) if breach else None)
 
 
 def fork(work: Callable[[], object]) -> int:
@@ -61,14 +82,17 @@ def close_all_but(*kept: int) -> None:
 class Keeper:
     """Made in a child of rosh in which ENDINGS and WAKERS are blocked."""
 
-    def __init__(self, launch: Launch, orders: int, reports: int) -> None:
-        self._launch, self._orders, self._reports = launch, orders, reports
+    def __init__(self, launch: Launch, streams: Streams, orders: int, reports: int) -> None:
+        self._launch, self._streams = launch, streams
+        self._orders, self._reports = orders, reports
         self._group = os.getpgrp()
         self._status: int | None = None
 
     def keep(self, mask: set[int]) -> None:
         """Run the line with the signal mask `mask`, and stay until its last process is gone."""
         kernel.adopt_orphans()
+        # Where the caller ignores SIGCHLD, the kernel would discard bash's status.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         gate, opener = os.pipe()
         errors, complaints = os.pipe()
         self._bash = fork(lambda: self._become_bash(gate, opener, complaints, mask))
@@ -77,18 +101,23 @@ class Keeper:
         close_all_but(self._orders, self._reports, errors, *self._launch.locks())
         fcntl.fcntl(self._orders, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(self._orders, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
-        reported = False
+        watch, reported = self._launch.watch(), False
         try:
             while self._obey() and self._reap():
-                if self._status is not None and not reported:
-                    self._report(True, os.read(errors, 4000))
+                # Background jobs are measured first: once rosh has gone, there can be no note.
+                if self._status is not None and not reported and not watch.look():
+                    self._report(errors, remaining=True, breach=None)
                     reported = True
-                signal.sigwait(WAKERS)
+                if watch.breach:
+                    break
+                watch.wait(WAKERS)
+            watch.look_back()
         finally:
             self._kill_all()
+            watch.close()
             self._launch.remove_scratch()
         if not reported:
-            self._report(False, os.read(errors, 4000))
+            self._report(errors, remaining=False, breach=watch.breach)
 
     def _become_bash(self, gate: int, opener: int, complaints: int, mask: set[int]) -> NoReturn:
         try:
@@ -99,15 +128,17 @@ class Keeper:
                 if signal.getsignal(number) != signal.SIG_IGN:
                     signal.signal(number, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            _redirect(self._streams)
             self._launch.start()
         except Exception as error:
             known = isinstance(error, RunError)
             os.write(complaints, os.fsencode(str(error) if known else f"internal error: {error!r}"))
             raise
 
-    def _report(self, remaining: bool, error: bytes) -> None:
-        status = 128 + signal.SIGKILL if self._status is None else self._status
-        os.write(self._reports, bytes([status, remaining]) + error)
+    def _report(self, errors: int, remaining: bool, breach: Breach | None) -> None:
+        status = KILLED if self._status is None else self._status
+        error = os.fsdecode(os.read(errors, _LONGEST_ERROR))
+        os.write(self._reports, Report(status, remaining, error, breach).packed())
 
     def _reap(self) -> bool:
         """Collect the children that have ended, and say whether any remain."""
@@ -143,23 +174,19 @@ class Keeper:
         self._reap()
 
 
+def _redirect(streams: Streams) -> None:
+    """Put the streams at 0, 1 and 2. Each is copied first, since one may be in another's place."""
+    sources = (streams.stdin, streams.stdout, streams.stderr)
+    copies = {
+        target: fcntl.fcntl(source, fcntl.F_DUPFD_CLOEXEC, 3)
+        for target, source in enumerate(sources)
+        if source != target
+    }
+    for target, copy in copies.items():
+        os.dup2(copy, target)
+
+
 def _signal_all(number: int, spared_group: int | None = None) -> bool:
-    """Signal this process's descendants, and say whether any could be reached."""
-    children: dict[int, list[tuple[int, int]]] = {}
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            with open(f"/proc/{name}/stat", "rb") as file:
-                _, parent, group = file.read().rpartition(b")")[2].split()[:3]
-        except (OSError, ValueError):
-            continue
-        children.setdefault(int(parent), []).append((int(name), int(group)))
-    reached, family = False, children.pop(os.getpid(), [])
-    for process, its_group in family:
-        family += children.pop(process, [])
-        try:
-            if its_group != spared_group:
-                os.kill(process, number)
-                reached = True
-        except OSError:
-            continue  # gone, or an approved sudo
-    return reached
+    from rosh.run.process.family import Family
+
+    return Family().send(number, spared_group)

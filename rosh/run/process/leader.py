@@ -1,23 +1,29 @@
 """The process that leads a terminal's session, and runs bash there as its foreground job.
 
 The kernel drops Ctrl-Z for a process group that has no parent in its session, so bash cannot be
-the leader itself. The leader stays outside the sandbox, and does nothing but wait and report.
+the leader itself. The leader stays outside the sandbox, waits, reports, and holds the line to
+its limits.
 """
 
 import os
 import signal
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from rosh.base.errors import RunError
 from rosh.run.launch import Launch, shell_status
+from rosh.run.limits import Watch
 from rosh.run.process import keeper
+from rosh.run.process.family import Family
+from rosh.run.sandbox import kernel
 
 # Each report is one packet. The last one is bash's status, in digits.
 STARTED = b"started"
 STOPPED = b"stopped"
 FAILED = b"failed: "
+BREACH = b"breach: "  # then the status for it, a space, and its message
 
 _KEYS = (signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _HELD = (*_KEYS, signal.SIGHUP, signal.SIGTERM, signal.SIGWINCH, signal.SIGCHLD)
@@ -31,17 +37,23 @@ class Member(NamedTuple):
 
 def lead(launch: Launch, channel: int, stdin: int) -> NoReturn:
     """Wait for a word from rosh, start the job, and stay until the terminal hangs up."""
+    watch = None
     try:
         signal.pthread_sigmask(signal.SIG_SETMASK, _HELD)
         for number in _HELD:
             signal.signal(number, signal.SIG_DFL)
         # pexpect waits for a pipe that an exec would close, and this process never executes.
         keeper.close_all_but(*{0, 1, 2, channel, stdin})
+        kernel.adopt_orphans()
         if os.read(channel, 1):
-            _watch(keeper.fork(lambda: _become_bash(launch, channel, stdin)), channel)
+            watch = launch.watch()
+            _follow(keeper.fork(lambda: _become_bash(launch, channel, stdin)), channel, watch)
     finally:
         try:
             _kill_all()
+            if watch and watch.limited:  # unlike an approved line, it may not leave a daemon
+                _kill_strays()
+                watch.close()
             launch.remove_scratch()
         finally:
             os._exit(0)
@@ -60,15 +72,35 @@ def _become_bash(launch: Launch, channel: int, stdin: int) -> None:
         os.write(channel, FAILED + os.fsencode(message))
 
 
-def _watch(job: int, channel: int) -> None:
+def _follow(job: int, channel: int, watch: Watch) -> None:
     # SIGHUP comes when rosh has finished with the terminal, or has died.
-    while signal.sigwait((signal.SIGCHLD, signal.SIGHUP)) == signal.SIGCHLD:
-        changed, status = os.waitpid(job, os.WUNTRACED | os.WNOHANG) if job else (0, 0)
-        if changed and os.WIFSTOPPED(status):
-            os.write(channel, STOPPED)
-        elif changed:
+    while watch.wait((signal.SIGCHLD, signal.SIGHUP)) != signal.SIGHUP:
+        for child, status in _changes():
+            if child != job:
+                continue  # an orphan of the line's
+            if os.WIFSTOPPED(status):
+                os.write(channel, STOPPED)
+                continue
             job = 0
+            watch.look_back()
+            if breach := watch.breach:
+                os.write(channel, BREACH + f"{breach.status} {breach.message}".encode())
             os.write(channel, b"%d" % shell_status(status))
+
+
+def _changes() -> Iterator[tuple[int, int]]:
+    """The children that have stopped or ended, each with its status."""
+    with suppress(ChildProcessError):
+        while (change := os.waitpid(-1, os.WUNTRACED | os.WNOHANG))[0]:
+            yield change
+
+
+def _kill_strays() -> None:
+    """Kill the processes that have left the terminal's session."""
+    list(_changes())
+    with suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)  # raises if there are none, which spares the search
+        Family().kill()
 
 
 def _kill_all() -> None:

@@ -8,37 +8,42 @@ from rosh.base.errors import RunError
 from rosh.run.launch import Launch, shell_status
 from rosh.run.permit import Permit, Result, Streams
 from rosh.run.process import keeper
-from rosh.run.process.keeper import END, ENDINGS, WAKERS, Keeper
+from rosh.run.process.keeper import END, ENDINGS, WAKERS, Keeper, Report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
+    from collections.abc import Callable
+    from typing import Any
 else:
     import _signal as signal
 
-_lingering: list[int] = []  # children that stay for an earlier line's background jobs
+_lingering: set[int] = set()  # children that stay for an earlier line's background jobs
 
 
 def run(permit: Permit, streams: Streams) -> Result:
-    """Run the text in bash and wait for it. Call this from the main thread.
+    """Run the text in bash and wait for it. Raises RunError if nothing was run.
 
-    Raises RunError if nothing was run.
+    On the main thread, a signal that would end rosh ends the line instead.
     """
-    _lingering[:] = [child for child in _lingering if _wait(child, os.WNOHANG) is None]
+    for child in _lingering.copy():
+        if _wait(child, os.WNOHANG) is not None:
+            _lingering.discard(child)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS + WAKERS)
     try:
         launch, remaining = Launch(permit), False
         try:
-            status, remaining = _supervise(launch, set(mask))
-            return launch.finish(status)
+            report = _supervise(launch, streams, set(mask))
+            remaining = report.remaining
+            result = launch.finish(report.status)
+            return report.breach.mark(result) if report.breach else result
         finally:
             launch.close(in_use=remaining)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _supervise(launch: Launch, mask: set[int]) -> tuple[int, bool]:
-    """Return the line's status, and whether it left background jobs."""
+def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> Report:
     keepers_orders, orders = os.pipe()
     reports, keepers_reports = os.pipe()
     endings = []
@@ -50,34 +55,45 @@ def _supervise(launch: Launch, mask: set[int]) -> tuple[int, bool]:
             endings.append(number)
         os.write(orders, bytes([number if typed else number | END]))
 
-    # Where the caller ignores SIGCHLD, the kernel would discard bash's status.
-    handlers = {signal.SIGCHLD: signal.signal(signal.SIGCHLD, signal.SIG_DFL)}
+    def keep() -> None:
+        Keeper(launch, streams, keepers_orders, keepers_reports).keep(mask)
+
+    handlers = {}
     try:
         try:
-            child = keeper.fork(lambda: Keeper(launch, keepers_orders, keepers_reports).keep(mask))
+            child = keeper.fork(keep)
         finally:
             os.close(keepers_reports)
-        for number in ENDINGS:
-            if signal.getsignal(number) != signal.SIG_IGN:
-                handlers[number] = signal.signal(number, relay)
+        handlers = _handle_endings(relay)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        report = os.read(reports, 4096)
+        packed = os.read(reports, 4096)
         signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
-        remaining = bool(report and report[1]) and not endings
-        if remaining:
-            _lingering.extend((child, keeper.fork(lambda: _stand_in(orders, reports, mask))))
-        else:
-            keepers_status = _wait(child, 0)
-        if report[2:]:
-            raise RunError(os.fsdecode(report[2:]))
-        if not report and not endings:
+        report = keeper.unpacked(packed) if packed else None
+        if report and report.remaining and not endings:
+            _lingering.update((child, keeper.fork(lambda: _stand_in(orders, reports, mask))))
+            return report
+        keepers_status = _wait(child, 0)
+        if report and report.error:
+            raise RunError(report.error)
+        if endings:
+            return Report(128 + endings[0], remaining=False, error="", breach=None)
+        if not report:
             raise OSError(f"the process that watches the line ended with status {keepers_status}")
-        return 128 + endings[0] if endings else report[0], remaining
+        return report
     finally:
         for descriptor in (keepers_orders, orders, reports):
             os.close(descriptor)
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def _handle_endings(handler: Callable[[int, object], None]) -> dict[int, Any]:
+    """Give the handlers that were replaced. Only the main thread can have any."""
+    heeded = [number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
+    try:
+        return {number: signal.signal(number, handler) for number in heeded}
+    except ValueError:
+        return {}
 
 
 def _stand_in(orders: int, reports: int, mask: set[int]) -> None:

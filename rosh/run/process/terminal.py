@@ -17,7 +17,9 @@ from typing import Any, cast
 import pexpect
 
 from rosh.base.errors import RunError
+from rosh.base.notes import BACKGROUND
 from rosh.run.launch import Launch, find_bash
+from rosh.run.limits import Breach
 from rosh.run.permit import Permit, Result, Streams
 from rosh.run.process import leader, terminal_input
 from rosh.run.process.keeper import ENDINGS
@@ -112,7 +114,8 @@ class Job:
 
     def __init__(self, permit: Permit, keyboard: int | None, stdin: int | None = None) -> None:
         self.screen = Screen()
-        self.stragglers = False  # something outlived bash, and was killed
+        self._stragglers = False  # something outlived bash, and was killed
+        self._breach: Breach | None = None
         self._keyboard = keyboard
         self._started = False
         self._keys = bytearray()  # typed, and not yet passed on
@@ -158,6 +161,10 @@ class Job:
             self.end()
             raise
         self.end()
+        if self._breach:
+            return self._breach.mark(result)
+        if self._stragglers and BACKGROUND not in result.notes:
+            return result._replace(notes=(*result.notes, BACKGROUND))
         return result
 
     def end(self) -> None:
@@ -191,8 +198,11 @@ class Job:
             elif report == leader.STOPPED:
                 self._settle(lambda member: member.stoppable, signal.SIGSTOP)
                 return None
+            elif report.startswith(leader.BREACH):
+                status, message = report.removeprefix(leader.BREACH).split(b" ", 1)
+                self._breach = Breach(int(status), message.decode())
             elif report.isdigit():
-                self.stragglers = self._settle(lambda member: True, signal.SIGKILL)
+                self._stragglers = self._settle(lambda member: True, signal.SIGKILL)
                 return int(report)
             elif report:
                 raise RunError(os.fsdecode(report.removeprefix(leader.FAILED)))

@@ -11,7 +11,7 @@ from rosh.run import overlay, sandbox
 
 BIN = Path(sys.executable).parent
 NOBODY = 65534
-NOTICE = "rosh: writes were discarded, and the workspace is unchanged: "
+NOTICE = "rosh: note: writes were discarded, and the workspace is unchanged: "
 
 
 class Bench:

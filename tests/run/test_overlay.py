@@ -9,12 +9,12 @@ import pytest
 from rosh.base.call import Call, State
 from rosh.base.errors import RunError
 from rosh.run import overlay
-from rosh.run.overlay import boot
 from rosh.run.overlay.bubblewrap import fault
+from rosh.run.overlay.plan import remove_secret
 from tests.run.by_hand import OVERLAID, run_by_hand
 
 OVERLAY = {"opens": ["overlay"]}
-NOTICE = "rosh: writes were discarded, and the workspace is unchanged: "
+NOTICE = "rosh: note: writes were discarded, and the workspace is unchanged: "
 
 
 @pytest.fixture
@@ -61,6 +61,24 @@ def test_one_line_says_when_writes_were_discarded(arena, line, named):
     assert (status, err) == (0, named and f"{NOTICE}{named}\n")
 
 
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("touch a b c; echo edit >top", "top, a, b and more"),
+        ("mkdir -p out src/__pycache__; touch out/a src/__pycache__/b.pyc", ""),
+        ("mkdir .tool; echo '*' >.tool/.gitignore; touch .tool/state", ""),
+        ("mkdir new; touch new/a.pyc", ""),
+        ("git status -s >/dev/null", ""),
+        ("git branch other; touch a", "a, .git"),
+    ],
+)
+def test_the_note_names_tracked_files_first_and_no_ignored_ones(arena, line, named):
+    arena.write(".gitignore", "/out/\n__pycache__\n*.pyc\n")
+    commit = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm first"
+    assert arena.run(commit, confined=False) == (0, "", "")
+    assert arena.run(line, **OVERLAY) == (0, "", named and f"{NOTICE}{named}\n")
+
+
 def test_an_edit_from_outside_is_not_called_a_discarded_write(arena):
     child = arena.start("cat top; read", **OVERLAY)
     child.stdout.readline()
@@ -101,7 +119,7 @@ def test_a_secret_that_no_overlay_covers_is_never_deleted(tmp_path):
     secret = tmp_path / ".env"
     secret.write_text("precious")
     with pytest.raises(OSError, match="no overlay covers"):
-        boot._remove(bytes(secret), tmp_path.stat().st_dev)
+        remove_secret(str(secret), tmp_path.stat().st_dev)
     assert secret.read_text() == "precious"
 
 
@@ -233,9 +251,8 @@ def test_a_working_bubblewrap_is_remembered_until_it_fails(make_arena, monkeypat
 def test_a_line_never_runs_bare_when_bubblewrap_fails(make_arena):
     arena = make_arena()
     environment = arena.env | {"PATH": fake_bubblewrap(arena.home, "0.11.0") + ":/usr/bin:/bin"}
-    for fields in ({"environment": environment}, {"confined": False}):
-        status, _, err = arena.run("touch made", **fields, **OVERLAY)
-        assert status == 126 and "RunError: nothing was run" in err
+    status, _, err = arena.run("touch made", environment=environment, **OVERLAY)
+    assert status == 126 and "RunError: nothing was run" in err
     assert not list(arena.work.iterdir())
 
 

@@ -1,74 +1,92 @@
-"""The shape of the package: who may import what, and who may make a permit."""
+"""The shape of the package: who may import what, who may make a permit, and what is trusted."""
 
 import ast
+import re
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
-import rosh
+from tests.conftest import BIN
 
-ROOT = Path(rosh.__file__).parent
-TREES = {path.relative_to(ROOT): ast.parse(path.read_text()) for path in ROOT.rglob("*.py")}
-PACKAGES = {path.parts[0] for path in TREES if len(path.parts) > 1}
-
-
-def imports(tree):
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+CHECKOUT = Path(__file__).parent.parent
+ROOT = CHECKOUT / "rosh"
 
 
-def importers(module):
-    """The packages, and top-level files, that import a module."""
+def test_imports_keep_to_the_layers_in_pyproject(place):
+    done = place.run(BIN / "lint-imports", "--no-cache", cwd=CHECKOUT)
+    assert done.returncode == 0, done.stdout
+
+
+def test_no_import_goes_round_even_if_it_is_late():
+    graph = grimp.build_graph("rosh", cache_dir=None, exclude_type_checking_imports=True)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) > 100  # raises for a cycle
+
+
+def files_that_call(name):
     return {
-        path.parts[0]
-        for path, tree in TREES.items()
-        if any(f"{name}.".startswith(f"{module}.") for name in imports(tree))
+        str(path.relative_to(ROOT))
+        for path in ROOT.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == name
     }
-
-
-@pytest.mark.parametrize(
-    ("package", "allowed"),
-    [("syntax", set()), ("policy", set()), ("judge", {"syntax", "policy"}), ("run", set())],
-)
-def test_imports_point_one_way(package, allowed):
-    assert {other for other in PACKAGES if package in importers(f"rosh.{other}")} - {
-        package
-    } == allowed
-
-
-@pytest.mark.parametrize(("module", "owner"), [("bashlex", "syntax"), ("pexpect", "run")])
-def test_a_library_is_used_in_one_place(module, owner):
-    assert importers(module) == {owner}
-
-
-def test_raw_system_calls_stay_in_the_runner():
-    assert importers("ctypes") | importers("_ctypes") == {"run"}
 
 
 def test_only_one_file_outside_the_runner_makes_permits():
-    makers = {
-        str(path)
-        for path, tree in TREES.items()
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Permit"
+    assert {f for f in files_that_call("Permit") if not f.startswith("run/")} == {"core/grant.py"}
+
+
+def test_only_one_file_makes_decisions():
+    assert files_that_call("Decision") == files_that_call("judge") == {"core/decide.py"}
+
+
+def trusted_by_the_security_page():
+    page = (CHECKOUT / "docs/security.md").read_text()
+    section = page.partition('## What "nothing is written" rests on')[2].partition("\n## ")[0]
+    named = re.findall(r"^\| (.*?) \|", section, re.MULTILINE)
+    paths = [ROOT / name for cell in named for name in re.findall(r"`rosh/(.*?)`", cell)]
+    assert all(path.exists() for path in paths)
+    return {file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])}
+
+
+def test_the_security_page_names_each_file_that_starts_or_confines_a_line():
+    """Those are the files that make a permit or read its restrictions, or call the kernel raw."""
+    signs = re.compile(
+        r"\bPermit\(|\.restrictions\b|\bRestrictions\b|\bctypes\b|\bos\.exec"
+        r"|\bkernel\.|\blandlock\.|\bseccomp\.|\bos\.fork\b"
+    )
+    rooms = [ROOT / name for name in ("core", "run", "session", "broker")]
+    found = {
+        path
+        for room in rooms
+        for path in room.rglob("*.py")
+        if signs.search(ast.unparse(without_docstrings(ast.parse(path.read_text()))))
     }
-    assert {path for path in makers if not path.startswith("run/")} == {"permits.py"}
+    assert len(found) > 5
+    assert found - trusted_by_the_security_page() - {ROOT / "run/probe.py"} == set()
+
+
+def without_docstrings(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value = ast.Constant(None)
+    return tree
 
 
 @pytest.mark.parametrize("project_policy", [False, True])
 def test_a_plain_line_loads_nothing_heavy(place, project_policy):
     if project_policy:
         place.write(".rosh.toml", "format = 1\n")
-    place.rosh("-c", "ls | head -1")  # fills the cache
+    line = "ls 'a b' 2>&1 | head -1"
+    place.rosh("-c", line)  # fills the cache
     command = [sys.executable, "-I", "-X", "importtime", "-c", "from rosh.cli import main; main()"]
-    report = place.run(*command, "-c", "ls | head -1").stderr
+    report = place.run(*command, "-c", line).stderr
     loaded = {row.split("|")[-1].strip().split(".")[0] for row in report.splitlines()}
     heavy = {"json", "tomllib", "dataclasses", "subprocess", "argparse", "platformdirs", "pexpect"}
     heavy |= {"prompt_toolkit", "bashlex", "fastjsonschema", "openai", "typesafe_sdk", "typing"}
-    heavy |= {"re", "collections"}
+    heavy |= {"re", "collections", "enum"}
     assert "rosh" in loaded
     assert loaded & heavy == set()

@@ -22,11 +22,11 @@ def advise(name: str, line: str, context: Context) -> Advice:
     def refused(judgement: Judgement) -> list[Step]:
         return [s for s in judgement.steps if s.name == name and s.verdict != "allow"]
 
-    def judge(policy: Policy) -> Judgement:
+    def judged(policy: Policy) -> Judgement:
         return decide(line, context._replace(policy=policy), offline=True).judgement
 
     policy = context.policy
-    judgement = judge(policy)
+    judgement = judged(policy)
     if not refused(judgement):
         return Advice("the policy in force here does not refuse it")
     step = refused(judgement)[0]
@@ -41,7 +41,7 @@ def advise(name: str, line: str, context: Context) -> Advice:
     paths = tuple(Rule(path, "allow", "", True, "") for path in closed)
     for rules, more in (((), paths), ((command,), ()), ((command,), paths)):
         changed = policy._replace(rules=policy.rules + rules, paths=policy.paths + more)
-        if not refused(judge(changed)):
+        if not refused(judged(changed)):
             unconfined = ", outside the sandbox" if rules and writes else ""
             return Advice(f"to allow it{unconfined}, add to policy.toml:", _toml(rules, more))
     return Advice(f"no rule allows this form: {reasons[0].message}")

@@ -6,6 +6,7 @@ import pytest
 
 from rosh.base.errors import PolicyError
 from rosh.policy import layers
+from rosh.policy.stack import Stack
 from tests.policy.matching import command_rule, path_rule
 
 LOCKED = 'locked = true\nsandbox = "required"\n[rules]\n"cat *" = "deny"\n'
@@ -118,7 +119,7 @@ def test_a_locked_policy_neither_reads_nor_writes_the_accounts_cache(files):
     files.system(LOCKED)
     assert files.load().commands["cat"].summary
     assert not list(cache.iterdir())
-    stack = layers.Stack(None, files.place.env, str(files.place.project))
+    stack = Stack(None, files.place.env, str(files.place.project))
     assert {layer.cache.folder for layer in stack.layers} == {str(files.etc / "cache")}
 
 

@@ -36,7 +36,7 @@ def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
     rule = rules.apply(inquiry, name, words, levels) if name else None
     with inquiry.within(_cursor_in(inquiry.cursor, name, levels, rule)):
         _check_form(invocation, name, levels, rule)
-    after = _effect(invocation, scope, levels[0]) if levels else (scope, scope)
+        after = _effect(invocation, scope, levels[0]) if levels else (scope, scope)
 
     reasons = findings.reasons[first_reason:]
     if strictest(reasons) == "ask":

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    NoteCode = Literal["discarded", "limit", "background"]
+    NoteCode = Literal["discarded", "limit", "background", "left-out", "setting"]
 
 _MOST_NAMED = 3
 

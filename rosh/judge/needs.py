@@ -28,7 +28,9 @@ class Needs:
         self.credentials: set[str] = set()  # secret files that its programs need
         self.hosts: dict[tuple[str, int], Host] = {}
         self.repositories: dict[str, str] = {}  # by git's own folder, the folder where git runs
-        self.guards: set[str] = set()  # programs that start through rosh.guard
+        self.guards: list[str] = []  # programs that start through rosh.guard
+        self.git_settings: dict[str, str] = {}
+        self.files: dict[str, bytes] = {}  # for the scratch folder: harmless parts of settings
         self.insertions: dict[int, set[str]] = {}  # options to add, by their place in the line
         self.secrets: set[str] = set()  # those inside the trees that it reads
         self.listed: set[str] = set()  # folders whose names may become arguments

@@ -22,7 +22,7 @@ ROLES: tuple[Role, ...] = (
     "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
     "SUBCOMMAND", "URL",
 )  # fmt: skip
-_INHERITED = ("opens", "confined", "credentials", "variables")  # by a subcommand
+_INHERITED = ("opens", "confined", "credentials", "variables", "heeds")  # by a subcommand
 _EXAMPLES = ("allows", "refuses")
 _LONGEST_NAME = 250  # with ".toml", the longest name that a file can have
 
@@ -123,6 +123,7 @@ class Catalogue(Mapping[str, Entry]):
             local=get("local", False),
             credentials=tuple(get("credentials", ())),
             variables=tuple(get("variables", ())),
+            heeds=tuple(get("heeds", ())),
             first=tuple(get("first", ())),
             pin=get("pin", ""),
             environment=table["environment"],

@@ -62,6 +62,7 @@ class Entry(Record):
     local: bool  # it may come from the workspace
     credentials: tuple[str, ...]  # the secret files that it needs
     variables: tuple[str, ...]  # patterns over the secret variables that it needs
+    heeds: tuple[str, ...]  # hidden files and dropped variables that change its answer
     first: tuple[str, ...]  # options that rosh puts before those of a program given a URL
     pin: str  # its option for fixing a host's addresses
     environment: Mapping[str, str]  # set for any line that uses it

@@ -43,6 +43,8 @@ class Permit(Record):
     call: Call = Call()
     git_index: str | None = None  # an index to give git a scratch copy of
     limits: Limits | None = None
+    # To make in the scratch folder first. A variable names one as `$TMPDIR/NAME`.
+    files: Mapping[str, bytes] = {}
 
 
 class Streams(Record):

@@ -29,6 +29,8 @@ class Scratch:
 
     def create(self, name: str, content: bytes = b"") -> str:
         path = f"{self.path}/{name}"
+        if "/" in name:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         with open(path, "xb") as file:
             file.write(content)
         return path

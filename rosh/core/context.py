@@ -35,6 +35,18 @@ def under(
         found = overlay.obstacle(environment["PATH"], workspace)
         return found.clause if found else None
 
+    def no_supervisor() -> str | None:
+        found = sandbox.system().supervisor_obstacle()
+        return found.clause if found else None
+
     return Context(
-        policy, folder, workspace, inherited, environment, Call(), no_sandbox, no_overlay
+        policy,
+        folder,
+        workspace,
+        inherited,
+        environment,
+        Call(),
+        no_sandbox,
+        no_overlay,
+        no_supervisor,
     )

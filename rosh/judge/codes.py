@@ -44,6 +44,7 @@ Code = Literal[
     # What it reads or reaches
     "secret",
     "secret-in-tree",
+    "unsearched",  # a search for secrets could not cover a tree
     "path-rule",
     "outside-workspace",
     "computed-path",

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 def conclude(inquiry: Inquiry, line: Spanned) -> Judgement:
     """Each check applies only to a line that is still allowed, whose refusal it would explain."""
-    for check in (_check_overlay, _check_bounds, _check_backing, _check_second_parser):
+    checks = (_check_overlay, _check_bounds, _check_backing, _check_hiding, _check_second_parser)
+    for check in checks:
         if _refusals(inquiry):
             break
         check(inquiry, line)
@@ -73,6 +74,13 @@ def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
         _refuse_doubts(inquiry, "no-sandbox", f"that needs the kernel sandbox, but {no_sandbox}")
     if no_sandbox and inquiry.policy.sandbox == "required":
         inquiry.ask("no-sandbox", f"the kernel sandbox is required, but {no_sandbox}", line)
+
+
+def _check_hiding(inquiry: Inquiry, line: Spanned) -> None:
+    if inquiry.needs.unseen and inquiry.disk.walk and (obstacle := inquiry.context.no_supervisor()):
+        from rosh.judge.files import unsupervised
+
+        unsupervised.check(inquiry, line, obstacle)
 
 
 def _refuse_doubts(inquiry: Inquiry, code: Code, need: str) -> None:

@@ -22,6 +22,7 @@ class Context(Record):
     call: Call
     no_sandbox: str | None  # why the kernel cannot confine a line here
     no_overlay: Callable[[], str | None]  # the same for an overlay, which takes time to find out
+    no_supervisor: Callable[[], str | None]  # and for a supervisor
 
     @property
     def trusted(self) -> Mapping[str, str]:

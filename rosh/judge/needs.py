@@ -34,7 +34,10 @@ class Needs:
         self.insertions: dict[int, set[str]] = {}  # options to add, by their place in the line
         self.secrets: set[str] = set()  # those inside the trees that it reads
         self.listed: set[str] = set()  # folders whose names may become arguments
-        self._unseen = self._exposed = False
+        self.nearby: set[str] = set()  # with no supervisor, those that a search has turned up
+        self.unsearched: set[str] = set()  # folders that it can read in, and a search could not
+        self.opened: set[str] = set()  # the folders of the files that it reads
+        self._unseen = self._exposed = self._waits = self._gathers = False
 
     @property
     def unseen(self) -> bool:
@@ -48,6 +51,22 @@ class Needs:
         If none may, git can be left to read the secrets that it tracks, as `git status` must.
         """
         return self._exposed
+
+    @property
+    def waits(self) -> bool:
+        """Whether the line may open a file long after it has started."""
+        return self._waits
+
+    @property
+    def gathers(self) -> bool:
+        """Whether it takes whatever files are in a tree, or match a glob, when it gets there."""
+        return self._gathers
+
+    def mark_waits(self) -> None:
+        self._waits = True
+
+    def mark_gathers(self) -> None:
+        self._gathers = True
 
     def mark_unseen(self) -> None:
         self._unseen = True

@@ -117,6 +117,7 @@ class Catalogue(Mapping[str, Entry]):
             effect=get("effect", ""),
             default=get("default", ""),
             feeds=get("feeds", False),
+            waits=get("waits", False),
             placeholders=tuple(get("placeholders", ())),
             exclude=tuple(get("exclude", ())),
             opens=tuple(get("opens", ())),

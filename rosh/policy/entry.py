@@ -32,6 +32,7 @@ class ArgumentSpec(Record):
     last: bool = False  # no option follows it
     recursive: bool = False  # it makes the command read whole trees
     follows: bool = False  # it makes the command follow the links in those trees
+    waits: bool = False  # it makes the command wait, and open files later
     opens: tuple[Opening, ...] = ()
     operands: tuple[ArgumentSpec, ...] | None = None  # in place of the entry's, when it is given
 
@@ -56,6 +57,7 @@ class Entry(Record):
     effect: Effect  # the judge's model of what it does to the shell
     default: str  # the operand that it assumes when it is given none
     feeds: bool  # it appends computed arguments to the command that it runs, as xargs does
+    waits: bool  # it lets time pass, in which files may come and go
     placeholders: tuple[str, ...]  # the texts that it replaces in that command, as find does {}
     exclude: tuple[str, ...]  # a searcher's options for skipping a file and a folder by name
     opens: tuple[Opening, ...]

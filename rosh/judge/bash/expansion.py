@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         "glob",  # one of several matches, whose order depends on the locale
         "number",  # all that is computed in it is a number
         "placeholder",  # a wrapper fills it in
+        "found",  # find fills it in with a file of a tree that has been searched for secrets
         "array",  # an assignment of a list, given to `declare`
         "computed",
     ]
@@ -145,6 +146,7 @@ class Expansion:
 
         from rosh.judge.bash import globs
 
+        self.inquiry.needs.mark_gathers()
         if self.inquiry.cursor.posix:
             self.inquiry.lose_sight(
                 "dialect", "sh may match file names differently from bash", word

@@ -49,6 +49,7 @@ def walk(inquiry: Inquiry, node: nodes.Command, scope: Scope) -> Branches:
         case nodes.If():
             scope = _if(inquiry, node, scope)
         case nodes.While():
+            inquiry.needs.mark_waits()
             scope = _loop(inquiry, scope, node.condition, node.body, node.step)
         case nodes.For():
             scope = _for(inquiry, node, scope)

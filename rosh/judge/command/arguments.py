@@ -30,7 +30,7 @@ def sort_options(invocation: Invocation, parsed: Parsed) -> None:
         invocation.inquiry.needs.openings.update(spec.opens)
         if spec.roles == ("COMMAND",):
             nested.check_wrapper(invocation.inquiry, entry.name, flag)
-            nested.per_file(invocation, entry, flag, values)
+            nested.per_file(invocation, parsed, flag, values)
         elif spec.roles == ("OUTPUT",) and not values and not spec.refuse:
             _refuse_output(invocation, entry, spec, flag, flag)
         elif spec.roles == ("PLACEHOLDER",) and not values:
@@ -68,6 +68,8 @@ def _note_manner(invocation: Invocation, spec: ArgumentSpec) -> None:
         invocation.recursive = True
     if spec.follows:
         invocation.follows = True
+    if spec.waits:
+        invocation.inquiry.needs.mark_waits()
 
 
 def _check_order(invocation: Invocation, value: Argument) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import DEFAULT_IFS, UNKNOWN, Branches, Scope, numbered
 from rosh.judge.command.invocation import Invocation
+from rosh.judge.command.options import Parsed
 from rosh.judge.inquiry import Inquiry
 from rosh.judge.reasons import Citation
 from rosh.policy.entry import Entry
@@ -44,13 +45,22 @@ def command(invocation: Invocation, entry: Entry, words: list[Argument]) -> Bran
     return after if entry.builtin else None
 
 
-def per_file(invocation: Invocation, entry: Entry, flag: Argument, words: list[Argument]) -> None:
+def per_file(invocation: Invocation, parsed: Parsed, flag: Argument, words: list[Argument]) -> None:
     """The command that `find -exec` or `fd -x` runs on what it finds."""
-    invocation.inquiry.lose_sight(
-        "fed-arguments", f"`{entry.name} {flag.text}` takes arguments from the disk", flag
-    )
-    if words:
-        filled = _filled(words, list(entry.placeholders), entry.feeds)
+    from rosh.judge.command import found
+
+    inquiry, entry = invocation.inquiry, parsed.entry
+    message = f"`{entry.name} {flag.text}` takes arguments from the disk"
+    filled = _filled(words, list(entry.placeholders), entry.feeds) if words else []
+    if found.search(invocation, parsed, flag, words):
+        inquiry.doubt("fed-arguments", message, flag)
+        filled = [
+            new._replace(origin="found") if old.text in entry.placeholders else new
+            for old, new in zip(words, filled, strict=True)
+        ]
+    else:
+        inquiry.lose_sight("fed-arguments", message, flag)
+    if filled:
         invocation.check_inner(filled)
 
 

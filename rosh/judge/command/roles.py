@@ -31,6 +31,8 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         doubt = inquiry.doubt if _CONTENT.isdisjoint(invocation.values) else inquiry.doubt_files
         doubt("entry", f"`{entry.name}` {entry.confined}", invocation.words[0], cite(entry))
         inquiry.needs.mark_unseen()
+    if entry.waits:
+        inquiry.needs.mark_waits()
     # An entry's overlay is opened only by what it refuses.
     inquiry.needs.openings.update(opening for opening in entry.opens if opening != "overlay")
     inquiry.needs.credentials.update(entry.credentials)
@@ -83,10 +85,12 @@ def _check_computed(invocation: Invocation, levels: list[Parsed]) -> None:
     numbers = {word.start for word in harmless if word.origin == "number"}
     # Braces make several words of one, so its place does not identify a word.
     handed_on = {id(word) for word in invocation.values.get("COMMAND", ())}
+    read = [*invocation.values.get("FILE", ()), *invocation.values.get("TREE", ())]
+    handed_on |= {id(word) for word in read if word.origin == "found"}
     for word in invocation.words[1:]:
         number = word.origin == "number" and word.start in numbers
         if UNKNOWN in word.text and not number and id(word) not in handed_on:
-            filled = "is filled in" if word.origin == "placeholder" else "is computed"
+            filled = "is filled in" if word.origin in ("placeholder", "found") else "is computed"
             message = f"an argument of `{entry.name}` {filled} as the line runs"
             doubt = inquiry.doubt_files if _reads_files(entry) else inquiry.doubt
             doubt("computed-argument", message, word)

@@ -81,26 +81,41 @@ class Disk:
                 self._names[real] = []
         return self._names[real]
 
-    def tree(self, folders: list[str]) -> Iterator[tuple[str, list[str], list[str], list[str]]]:
+    def tree(
+        self, folders: list[str], gaps: set[str]
+    ) -> Iterator[tuple[str, list[str], list[str], list[str]]]:
         """Each folder with its names, its subfolders and its links, nearest first.
 
         The caller can take subfolders out of the list, and add real folders to `folders`.
+        A folder goes into `gaps` if it cannot be listed, but a line could read the files in it.
         """
         seen = set()
         for folder in folders:
+            if folder == "/dev":
+                folders.append("/dev/shm")
             if folder in seen or folder in _NO_FILES:
                 continue
             seen.add(folder)
             try:
                 with os.scandir(folder) as listing:
                     entries = list(listing)
-            except OSError:
+            except OSError as error:
+                if _is_gap(folder, error):
+                    gaps.add(folder)
                 continue
             others = [entry for entry in entries if not entry.is_file(follow_symlinks=False)]
             inner = [entry.path for entry in others if entry.is_dir(follow_symlinks=False)]
             links = [entry.path for entry in others if entry.is_symlink()]
             yield folder, [entry.name for entry in entries], inner, links
             folders += inner
+
+
+def _is_gap(folder: str, error: OSError) -> bool:
+    if isinstance(error, (FileNotFoundError, NotADirectoryError)):
+        return False
+    if isinstance(error, PermissionError):  # a name in it can still be guessed
+        return os.access(folder, os.X_OK)
+    return True  # too long a path, for one, which grep gets round
 
 
 def _is_process_link(path: str) -> bool:

@@ -39,8 +39,11 @@ def check(inquiry: Inquiry, folder: str, word: Argument, content: bool) -> str |
     if real == UNKNOWN:
         if content:
             message = f"which file {inquiry.quote(word)} is can only be told later"
-            inquiry.doubt_files("computed-path", message, word)
+            doubt = inquiry.doubt if word.origin == "found" else inquiry.doubt_files
+            doubt("computed-path", message, word)
         return None
+    if content:
+        inquiry.needs.opened.add(os.path.dirname(real))
     if content and real.startswith("/dev/") and not real.startswith("/dev/shm/"):
         inquiry.doubt("device", f"{quoted(word.text)} is a device, which may hold any file", word)
     return real
@@ -75,7 +78,14 @@ def search(inquiry: Inquiry, word: Argument, real: str, follow: bool) -> dict[st
         return {}
     if real in ("/", "/dev") or inside(real, "/proc"):
         inquiry.doubt("device", f"{quoted(word.text)} holds processes' variables or devices", word)
+        inquiry.needs.mark_unseen()
     found = inquiry.secrets.search(real, follow)
+    inquiry.needs.mark_gathers()
+    inquiry.needs.opened.add(real)
+    if found.gaps:
+        message = f"{quoted(min(found.gaps))} cannot be searched for secrets"
+        inquiry.lose_sight("unsearched", message, word)
+        inquiry.needs.unsearched.update(found.gaps)
     for target in found.targets:
         if target == UNKNOWN or target.startswith("/dev/"):
             inquiry.lose_sight(

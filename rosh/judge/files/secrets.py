@@ -10,12 +10,18 @@ from rosh.judge.files.disk import Disk
 from rosh.policy.model import Policy, Rule
 from rosh.policy.rules import PathRules
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+_LONGEST_FOLDER = 4096 - 257  # bytes; in a longer one, a file's path may be too long to look at
 _SEVERITY = ("allow", "secret", "ask", "deny")
 
 
 class Found(Record):
     secrets: dict[str, str]  # each real path, with the name under which the tree holds it
     targets: set[str]  # where the links that were followed lead
+    gaps: set[str]  # the folders that may hold more
 
 
 class Secrets:
@@ -58,16 +64,38 @@ class Secrets:
         """The secrets that are hidden from every line, such as those in the home folder."""
         return {path for layer in self._layers for path in layer.anchors()}
 
+    def patterns(self) -> tuple[tuple[tuple[str, bool], ...], ...]:
+        """The rules as plain data, for a supervisor. In each list the first match decides."""
+        return tuple(layer.forms()[::-1] for layer in self._layers)
+
+    def among(self, paths: Iterable[str]) -> Iterator[str]:
+        """The secrets among many paths."""
+        folders: dict[str, list[str]] = {}
+        for path in paths:
+            folder, _, name = path.rpartition("/")
+            folders.setdefault(folder or "/", []).append(name)
+        for folder, names in folders.items():
+            yield from self._in_folder(folder, names)
+
+    def _in_folder(self, folder: str, names: list[str]) -> list[str]:
+        suspects = {name for layer in self._layers for name in layer.suspects(folder, names)}
+        return [path for name in suspects if self.rule(path := os.path.join(folder, name))]
+
     def search(self, root: str, follow: bool, most: int | None = None) -> Found:
         """The secrets under a real folder, looking at no more than `most` names."""
         if (root, follow) in self._found:
             return self._found[root, follow]
-        found, folders, looked = Found({}, set()), [root], 0
-        for folder, names, inner, links in self._disk.tree(folders):
-            for name in {name for layer in self._layers for name in layer.suspects(folder, names)}:
-                path = os.path.join(folder, name)
-                if self.rule(path) and (real := self._disk.resolve(path)) != UNKNOWN:
-                    found.secrets[real] = name
+        found, folders, looked = Found({}, set(), set()), [root], 0
+        for folder, names, inner, links in self._disk.tree(folders, found.gaps):
+            if most is not None and looked > most:
+                found.gaps.add(root)
+                break
+            looked += len(names)
+            if len(os.fsencode(folder)) > _LONGEST_FOLDER:
+                found.gaps.add(folder)
+            for path in self._in_folder(folder, names):
+                if (real := self._disk.resolve(path)) != UNKNOWN:
+                    found.secrets[real] = os.path.basename(path)
                     if path in inner:
                         inner.remove(path)
             for link in links:
@@ -78,9 +106,6 @@ class Secrets:
                     found.secrets.setdefault(real, os.path.basename(link))
                 elif follow and real != UNKNOWN:
                     folders.append(real)
-            looked += len(names)
-            if most is not None and looked > most:
-                break
         for real in [real for real in found.secrets if not _holds_data(real)]:
             del found.secrets[real]
         if most is None:

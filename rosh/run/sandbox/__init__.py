@@ -8,6 +8,7 @@ from rosh.run.sandbox.linux import Linux
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Protocol
 
     from rosh.base.terms import Opening
@@ -17,11 +18,20 @@ if TYPE_CHECKING:
         def obstacle(self) -> Obstacle | None:
             """Why no line can be confined here, if none can."""
 
+        def supervisor_obstacle(self) -> Obstacle | None:
+            """Why no line can be supervised here, if none can."""
+
+        def can_hide(self, paths: Iterable[str]) -> bool:
+            """Whether these can be hidden without a supervisor, and their neighbours still read."""
+
         def level(self) -> int:
             """How much the system can enforce. Ask only where there is no obstacle."""
 
         def confine(self, confinement: Confinement) -> None:
-            """Confine this process and all that it starts, for good. Raises OSError."""
+            """Confine this process and all that it starts, for good. Raises OSError.
+
+            For a supervised line this returns in a descendant, which is to become bash.
+            """
 
 
 def system() -> Sandbox:

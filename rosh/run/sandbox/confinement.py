@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Supervision(Record):
     """What a supervisor keeps from a line as it opens files, beside the paths that are hidden."""
 
+    policy: str  # its name, for notes
     # Lists of path patterns, each with whether it hides. In each list the first match decides, and
     # a path is hidden if any list says so. A pattern with no slash is about the last component.
     patterns: tuple[tuple[tuple[str, bool], ...], ...] = ()

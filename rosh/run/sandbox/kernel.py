@@ -4,14 +4,32 @@ import ctypes
 import os
 import struct
 
+from rosh.run.sandbox.syscalls import number_of
+
 _libc = ctypes.CDLL(None, use_errno=True)
+
+AT_FDCWD = -100
+PROC = 0x9FA0  # the kind of file system that /proc is
 
 _PR_SET_CHILD_SUBREAPER = 36
 _PR_SET_NO_NEW_PRIVS = 38
-_MOUNT_SETATTR, _MOUNT_ATTR_RDONLY, _AT_FDCWD = 442, 1, -100
+_MOUNT_SETATTR, _MOUNT_ATTR_RDONLY = 442, 1
+_OPENAT2, _RESOLVE_NO_SYMLINKS = 437, 4
+_HOW = {
+    follow: struct.pack("3Q", os.O_PATH | os.O_CLOEXEC | flag, 0, _RESOLVE_NO_SYMLINKS)
+    for follow, flag in ((True, 0), (False, os.O_NOFOLLOW))
+}
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE = 1 << 1
 _CAP_DAC_READ_SEARCH = 1 << 2
+
+
+_openat2 = _libc["syscall"]  # apart from the rest, since every supervised open pays for it
+_openat2.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_long)
+
+
+def failure(number: int) -> OSError:
+    return OSError(number, os.strerror(number))
 
 
 def _call(name: str, *arguments: object) -> int:
@@ -19,8 +37,7 @@ def _call(name: str, *arguments: object) -> int:
     wide = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
     result: int = getattr(_libc, name)(*wide)
     if result < 0:
-        number = ctypes.get_errno()
-        raise OSError(number, os.strerror(number))
+        raise failure(ctypes.get_errno())
     return result
 
 
@@ -41,7 +58,48 @@ def adopt_orphans() -> None:
 def make_read_only(mount: str) -> None:
     """A device on such a mount can still be written, but its mode and times are fixed."""
     attributes = struct.pack("4Q", _MOUNT_ATTR_RDONLY, 0, 0, 0)
-    syscall(_MOUNT_SETATTR, _AT_FDCWD, os.fsencode(mount), 0, attributes, len(attributes))
+    syscall(_MOUNT_SETATTR, AT_FDCWD, os.fsencode(mount), 0, attributes, len(attributes))
+
+
+def find_without_links(folder: int, path: bytes, follow: bool) -> int:
+    """An O_PATH descriptor. It fails with ELOOP if a symbolic link would have to be followed."""
+    found: int = _openat2(_OPENAT2, folder, path, _HOW[follow], 24)
+    if found < 0:
+        raise failure(ctypes.get_errno())
+    return found
+
+
+def open_interruptibly(path: str, flags: int) -> int:
+    """os.open would try again after a signal."""
+    return _call("open", os.fsencode(path), flags | os.O_CLOEXEC)
+
+
+def empty_file() -> int:
+    """A descriptor for reading a regular file that has no name and no content."""
+    with open(_call("memfd_create", b"hidden", 0), "rb", buffering=0) as file:
+        return os.open(f"/proc/self/fd/{file.fileno()}", os.O_RDONLY)
+
+
+def file_system(path: str) -> int:
+    """The number that statfs(2) gives for the kind of file system."""
+    answer = (ctypes.c_long * 16)()
+    _call("statfs", os.fsencode(path), answer)
+    return int(answer[0])
+
+
+def rename(old_folder: int, old: str, new_folder: int, new: str, flags: int) -> None:
+    syscall(
+        number_of("renameat2"), old_folder, os.fsencode(old), new_folder, os.fsencode(new), flags
+    )
+
+
+def set_times(path: str, times: bytes | None) -> None:
+    """os.utime cannot leave one of the two times as it is."""
+    _call("utimensat", AT_FDCWD, os.fsencode(path), times, 0)
+
+
+def forbid_new_privileges() -> None:
+    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
 
 def drop_privileges(keep_reading: bool) -> None:
@@ -49,7 +107,7 @@ def drop_privileges(keep_reading: bool) -> None:
 
     Root normally regains them at exec, but under no-new-privs an exec can add nothing.
     """
-    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    forbid_new_privileges()
     header = struct.pack("Ii", _CAPABILITY_VERSION, 0)
     kept = 0
     if keep_reading and os.geteuid() == 0:

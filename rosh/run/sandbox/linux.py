@@ -11,6 +11,13 @@ from rosh.run.sandbox import kernel, landlock, seccomp
 from rosh.run.sandbox.confinement import Confinement
 from rosh.run.sandbox.syscalls import MACHINES
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# A Landlock rule belongs to an inode, and these can give a file a new one at each look:
+# 9p (WSL's /mnt/c), FUSE and virtiofs, Docker Desktop's fakeowner, and VirtualBox's shares.
+_FORGETFUL = (0x01021997, 0x65735546, 0x6A656A63, 0x786F4256)
 _NO_LANDLOCK = {
     errno.ENOSYS: Obstacle("no-landlock", "this kernel has no Landlock"),
     errno.EOPNOTSUPP: Obstacle("landlock-off", "Landlock is switched off in this kernel"),
@@ -34,10 +41,30 @@ class Linux:
             return Obstacle("no-seccomp", f"seccomp filters are not available ({error.strerror})")
         return None
 
+    def supervisor_obstacle(self) -> Obstacle | None:
+        from rosh.run.supervisor import trial
+
+        return trial.obstacle()
+
+    def can_hide(self, paths: Iterable[str]) -> bool:
+        return not any(map(_forgets_rules, {os.path.dirname(path) for path in paths}))
+
     def level(self) -> int:
         return landlock.abi()
 
     def confine(self, confinement: Confinement) -> None:
         kernel.drop_privileges(keep_reading="overlay" not in confinement.openings)
-        landlock.restrict(confinement)
-        seccomp.restrict(confinement)
+        if confinement.supervision:
+            from rosh.run.supervisor import processes
+
+            processes.start(confinement)
+        else:
+            landlock.restrict(confinement)
+            seccomp.restrict(confinement)
+
+
+def _forgets_rules(folder: str) -> bool:
+    try:
+        return kernel.file_system(folder) in _FORGETFUL
+    except OSError:
+        return False  # nothing in it can be read either

@@ -12,7 +12,7 @@ import struct
 from rosh.run.sandbox.confinement import Confinement
 from rosh.run.sandbox.kernel import address, syscall
 from rosh.run.sandbox.landlock import SCOPE_ABI, TRUNCATE_ABI, UNIX_ABI
-from rosh.run.sandbox.syscalls import MACHINES, NEWEST, NUMBERS
+from rosh.run.sandbox.syscalls import MACHINES, NEWEST, NUMBERS, number_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,9 @@ _ERRNO = 0x00050000
 _ALLOW = _step(_RETURN, 0, 0, 0x7FFF0000)
 _REFUSE = _step(_RETURN, 0, 0, _ERRNO | errno.EPERM)
 _ABSENT = _step(_RETURN, 0, 0, _ERRNO | errno.ENOSYS)  # makes a library try the older call
+_ASK = _step(_RETURN, 0, 0, 0x7FC00000)  # the call waits for the supervisor
+# With the second, a signal does not repeat a call that the supervisor has begun to act on.
+_NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 
 _ALWAYS = """
     ptrace process_vm_readv process_vm_writev pidfd_getfd process_madvise process_mrelease
@@ -34,6 +37,12 @@ _ALWAYS = """
 """
 _METADATA = """
     chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat utimensat
+"""
+_NAMING = """
+    creat mkdir mkdirat mknod mknodat symlink symlinkat rmdir unlink unlinkat
+    rename renameat renameat2 link linkat
+"""
+_ATTRIBUTES = """
     setxattr lsetxattr fsetxattr setxattrat removexattr lremovexattr fremovexattr removexattrat
 """
 _IPC = """
@@ -54,6 +63,7 @@ _UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
 _STREAM, _SEQPACKET, _SOCKET_TYPE = 1, 5, 0xF
 _NETLINK_QUERIES = (0, 4, 15)  # routes, sockets and device events; a change needs a capability
 _F_SETOWN, _F_SETOWN_EX = 8, 15
+_PR_SET_DUMPABLE = 4
 
 # Each file system has ioctls of its own that change a file opened for reading, so ioctls are
 # allowed by list: those of terminals, sockets and namespaces, and a few queries about files.
@@ -66,25 +76,44 @@ _HARMFUL_IOCTLS = (0x5412, 0x541C, 0x541D, 0x5423, 0x540C, 0x8901, 0x8902)
 
 def probe() -> None:
     """Raise OSError unless the kernel has filters that can fail a call."""
-    syscall(_number("seccomp"), 2, 0, struct.pack("I", _ERRNO))
+    syscall(number_of("seccomp"), 2, 0, struct.pack("I", _ERRNO))
 
 
-def restrict(confinement: Confinement) -> None:
-    """Filter this process's calls, leaving to Landlock what its ABI can do better."""
+def restrict(confinement: Confinement) -> int:
+    """Filter this process's calls, leaving to Landlock what its ABI can do better.
+
+    For a supervised line, the result is the listener that its supervisor must answer.
+    """
+    rules = _rules(confinement.level, confinement.openings)
+    if confinement.supervision:
+        rules |= _supervised(confinement.level, confinement.openings)
     column, architecture = MACHINES[os.uname().machine]
     steps = [
         _step(_LOAD, 0, 0, 4) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
         _step(_LOAD, 0, 0, 0) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,  # x32's are above, too
     ]
-    for name, rule in _rules(confinement.level, confinement.openings).items():
+    for name, rule in rules.items():
         if (number := NUMBERS[name][column]) is not None:
             steps.append(_step(_IF_EQUAL, 0, len(rule) // 8, number) + rule)
     program = b"".join(steps) + _ALLOW
-    syscall(_number("seccomp"), 1, 0, struct.pack("HP", len(program) // 8, address(program)))
+    if not confinement.supervision:
+        return _install(program, 0)
+    try:
+        return _install(program, _NEW_LISTENER | _WAIT_KILLABLE)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return _install(program, _NEW_LISTENER)  # before Linux 5.19
 
 
-def _number(name: str) -> int:
-    return NUMBERS[name][MACHINES[os.uname().machine][0]] or 0
+def listen_to_nothing() -> int:
+    """A listener that no call waits for, to show that one can be had."""
+    return _install(_ALLOW, _NEW_LISTENER)
+
+
+def _install(program: bytes, flags: int) -> int:
+    header = struct.pack("HP", len(program) // 8, address(program))
+    return syscall(number_of("seccomp"), 1, flags, header)
 
 
 def _when(argument: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFFFFFFF) -> bytes:
@@ -126,7 +155,7 @@ def _rules(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
 
 def _shared_with_the_host() -> dict[str, bytes]:
     itself = _when(0, (0,), _ALLOW)
-    rules = dict.fromkeys((_METADATA + _IPC).split(), _REFUSE)
+    rules = dict.fromkeys((_METADATA + _ATTRIBUTES + _IPC).split(), _REFUSE)
     rules |= dict.fromkeys(_SCHEDULING.split(), itself + _REFUSE)
     no_new_limit = _when(2, (0,), _when_at(16 + 8 * 2 + 4, (0,), _ALLOW))  # both halves of NULL
     rules["prlimit64"] = itself + no_new_limit + _REFUSE
@@ -136,7 +165,7 @@ def _shared_with_the_host() -> dict[str, bytes]:
     return rules
 
 
-def _sockets(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
+def _sockets(level: int, opens: frozenset[Opening], otherwise: bytes = _REFUSE) -> dict[str, bytes]:
     # A program such as lastlog goes on without a protocol that seems to be missing.
     missing = _step(_RETURN, 0, 0, _ERRNO | errno.EPROTONOSUPPORT)
     allowed = _when(0, (_NETLINK,), _when(2, _NETLINK_QUERIES, _ALLOW) + missing)
@@ -148,15 +177,40 @@ def _sockets(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
         allowed += pair
     else:  # one of a datagram pair can still send to any address
         pair = _when(0, (_UNIX,), _when(1, (_STREAM, _SEQPACKET), _ALLOW, _SOCKET_TYPE))
-    return {"socket": allowed + _REFUSE, "socketpair": pair + _REFUSE}
+    return {"socket": allowed + otherwise, "socketpair": pair + _REFUSE}
 
 
 def _truncation() -> dict[str, bytes]:
     """The ways to empty a file without opening it for writing, which early Landlock misses."""
-    unseen = (os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE)
     rules = {"truncate": _REFUSE, "openat2": _ABSENT}
     for name, flags in (("open", 1), ("openat", 2)):
-        rules[name] = _when(flags, unseen, _REFUSE, os.O_TRUNC | os.O_ACCMODE) + _ALLOW
+        rules[name] = _no_unseen_truncation(flags) + _ALLOW
+    return rules
+
+
+def _no_unseen_truncation(flags: int) -> bytes:
+    unseen = (os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE)
+    return _when(flags, unseen, _REFUSE, os.O_TRUNC | os.O_ACCMODE)
+
+
+def _supervised(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
+    rules = dict.fromkeys([*_NAMING.split(), "connect"], _ASK) | _sockets(level, opens, _ASK)
+    for name, flags in (("open", 1), ("openat", 2)):
+        # Neither kind of descriptor gives a file's content, and reopening one is an open again.
+        # O_TMPFILE includes O_DIRECTORY, and makes a new file.
+        rules[name] = _when(flags, (0,), _ASK, os.O_PATH | os.O_DIRECTORY) + _ALLOW
+        if level < TRUNCATE_ABI:
+            rules[name] = _no_unseen_truncation(flags) + rules[name]
+    rules["openat2"] = _ABSENT  # its ways of resolving a path would all have to be copied
+    # A process that is not dumpable keeps its memory from the supervisor, and could open nothing.
+    rules["prctl"] = _when(0, (_PR_SET_DUMPABLE,), _step(_RETURN, 0, 0, _ERRNO)) + _ALLOW
+    if level >= TRUNCATE_ABI:
+        rules["truncate"] = _ASK
+    if "overlay" not in opens:
+        rules |= dict.fromkeys(_METADATA.split(), _ASK)
+        # `cp -p` makes do with chmod where a file system has no attributes.
+        unsupported = _step(_RETURN, 0, 0, _ERRNO | errno.EOPNOTSUPP)
+        rules |= dict.fromkeys(_ATTRIBUTES.split(), unsupported)
     return rules
 
 

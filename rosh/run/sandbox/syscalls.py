@@ -1,5 +1,7 @@
 """The numbers of the system calls that the filter names: on x86_64, then on aarch64."""
 
+import os
+
 # The column of each machine, and the AUDIT_ARCH value by which seccomp knows it.
 MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 NEWEST = 469  # file_setattr; what the later ones do is not known here
@@ -12,6 +14,8 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "chroot": (161, 51),
     "clone": (56, 220),
     "clone3": (435, 435),
+    "connect": (42, 203),
+    "creat": (85, None),
     "fchmod": (91, 52),
     "fchmodat": (268, 53),
     "fchmodat2": (452, 452),
@@ -34,10 +38,16 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "keyctl": (250, 219),
     "kill": (62, 129),
     "lchown": (94, None),
+    "link": (86, None),
+    "linkat": (265, 37),
     "listen": (50, 201),
     "lremovexattr": (198, 15),
     "lsetxattr": (189, 6),
     "migrate_pages": (256, 238),
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
+    "mknod": (133, None),
+    "mknodat": (259, 33),
     "mount": (165, 40),
     "mount_setattr": (442, 442),
     "move_mount": (429, 429),
@@ -61,6 +71,7 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "pidfd_getfd": (438, 438),
     "pidfd_send_signal": (424, 424),
     "pivot_root": (155, 41),
+    "prctl": (157, 167),
     "prlimit64": (302, 261),
     "process_madvise": (440, 440),
     "process_mrelease": (448, 448),
@@ -69,7 +80,11 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "ptrace": (101, 117),
     "removexattr": (197, 14),
     "removexattrat": (466, 466),
+    "rename": (82, None),
+    "renameat": (264, 38),
+    "renameat2": (316, 276),
     "request_key": (249, 218),
+    "rmdir": (84, None),
     "rt_sigqueueinfo": (129, 138),
     "rt_tgsigqueueinfo": (297, 240),
     "sched_setaffinity": (203, 122),
@@ -91,13 +106,23 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "shmget": (29, 194),
     "socket": (41, 198),
     "socketpair": (53, 199),
+    "symlink": (88, None),
+    "symlinkat": (266, 36),
     "tgkill": (234, 131),
     "tkill": (200, 130),
     "truncate": (76, 45),
     "umount2": (166, 39),
+    "unlink": (87, None),
+    "unlinkat": (263, 35),
     "unshare": (272, 97),
     "userfaultfd": (323, 282),
     "utime": (132, None),
     "utimensat": (280, 88),
     "utimes": (235, None),
 }
+
+
+def number_of(name: str) -> int:
+    """A call's number on this machine, or -1 if it has no such call."""
+    number = NUMBERS[name][MACHINES[os.uname().machine][0]]
+    return -1 if number is None else number

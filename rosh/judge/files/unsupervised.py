@@ -1,0 +1,33 @@
+"""Where no supervisor can be had, the secrets of a line that may open any file are searched for."""
+
+from __future__ import annotations
+
+from rosh.base.paths import inside
+from rosh.base.text import quoted
+from rosh.judge.inquiry import Inquiry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.base.terms import Spanned
+
+# Outside a workspace, `cat $file` must not wait for a search of the whole machine.
+MOST_NAMES = 50_000
+
+
+def check(inquiry: Inquiry, line: Spanned, obstacle: str) -> None:
+    context, needs = inquiry.context, inquiry.needs
+    start = context.workspace or inquiry.disk.resolve(context.folder)
+    for folder in {start, *needs.listed}:
+        if folder == context.workspace:
+            found = inquiry.secrets.search(folder, follow=False)
+        elif context.workspace and inside(folder, context.workspace):
+            continue
+        else:
+            found = inquiry.secrets.search(folder, follow=False, most=MOST_NAMES)
+        needs.nearby.update(found.secrets)
+        needs.unsearched.update(found.gaps)
+    if needs.unsearched:
+        folder = quoted(min(needs.unsearched))
+        message = f"{folder} cannot be searched for secrets to its end, and {obstacle}"
+        hint = "name the files, or a smaller folder; `roshctl doctor` gives the fix"
+        inquiry.ask("unsearched", message, line, hint)

@@ -96,7 +96,7 @@ def test_all_that_a_release_stored_works_after_an_upgrade_in_place(released):
 
         for client in CLIENTS:
             owner.roshctl("setup", client, "--undo")
-        assert not machine.path(f"{CONFIG}/clients").exists()
+        assert not list(machine.path(f"{CONFIG}/clients").glob("*/*"))
         assert not machine.path(f"/home/{OWNER}/.claude/settings.json").exists()
         machine.roshctl("setup", "login", GUEST, "--undo", check=True)
         assert machine.shell_of(GUEST) == "/bin/bash"

@@ -7,6 +7,7 @@ log entry. So each search stands behind a test for a plain substring.
 from __future__ import annotations
 
 from rosh.base.patterns import matches_any
+from rosh.base.secret_values import looks_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +62,10 @@ _SHAPES = (
 def mask(text: str, secret_names: Sequence[str], environment: Mapping[str, str]) -> str:
     """The text with `***` for each secret. `secret_names` are patterns over variables' names."""
     for name, value in environment.items():
-        if len(value) >= _SHORTEST_VALUE and value in text and matches_any(secret_names, name):
+        if len(value) < _SHORTEST_VALUE or value not in text:
+            continue
+        # An address keeps its host: the search for shapes takes only the secret out of it.
+        if matches_any(secret_names, name) or (looks_secret(value) and "://" not in value):
             text = text.replace(value, MASK)
     spans = list(_values(text, sorted(_named(text, secret_names))))
     for cues, pattern in _SHAPES:

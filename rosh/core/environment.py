@@ -8,6 +8,7 @@ from rosh.base import user
 from rosh.base.call import State
 from rosh.base.paths import SYSTEM_PATH, inside
 from rosh.base.patterns import matches, matches_any
+from rosh.base.secret_values import looks_secret
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.bash.variables import is_name
 from rosh.judge.files.disk import Disk
@@ -42,19 +43,13 @@ def cleaned(inherited: Mapping[str, str], policy: Policy, workspace: str | None)
     variables = policy.variables
     unwanted = _matching(environment, variables.dropped + variables.secret)
     for name, value in list(environment.items()):
-        if name in unwanted or ("@" in value and _holds_password(value)):
+        if name in unwanted or looks_secret(value):
             del environment[name]
     environment.update(policy.environment)
     environment["PATH"] = _trusted(environment.get("PATH", ""), workspace) or ":".join(SYSTEM_PATH)
     if libraries := _trusted(environment.pop("LD_LIBRARY_PATH", ""), workspace):
         environment["LD_LIBRARY_PATH"] = libraries
     return environment
-
-
-def _holds_password(value: str) -> bool:
-    import re
-
-    return re.search(r"://[^/@\s]*:[^/@\s]+@", value) is not None
 
 
 def vetted(state: State, policy: Policy) -> State:

@@ -24,7 +24,7 @@ def test_check_gives_the_verdict_and_runs_nothing(place, line, status, verdict, 
     assert text.stdout.startswith(verdict)
     assert (answer["verdict"], answer["basis"]) == (verdict, basis)
     for reason in answer["reasons"]:
-        assert set(reason) == {"message", "start", "end", "hint", "rule"}
+        assert set(reason) == {"code", "message", "start", "end", "hint", "rule"}
     assert not any(place.project.iterdir())
 
 

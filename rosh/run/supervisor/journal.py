@@ -17,7 +17,7 @@ _MOST_OF_A_KIND = 64
 _ROUTINE: dict[Event, tuple[str, ...]] = {
     "write": (
         "/dev/tty", "/proc/*", "*/__pycache__", "*/__pycache__/*", "*.pyc",
-        "*/.cache", "*/.cache/*", "/var/cache/*", "*/.*_cache", "*/.*_cache/*", 
+        "*/.cache", "*/.cache/*", "/var/cache/*", "*/.*_cache", "*/.*_cache/*",
         "*/.npm", "*/.npm/*",
         "*.lock", "*.lck", "*/lock", "*/lock-*", "/run/lock/*", "*/.git/lfs", "*/.git/lfs/*",
         "*/.config", "*/.config/go", "*/telemetry", "*/telemetry/*", "/tmp/hsperfdata_*",

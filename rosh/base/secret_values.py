@@ -1,0 +1,61 @@
+"""Telling from its shape that a variable's value is a secret, whatever the variable is called.
+
+This runs on every variable for every line, so it uses no regular expression.
+"""
+
+_SHORTEST_TOKEN = 20
+_SHORTEST_RANDOM = 32
+_PREFIXES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "pypi-", "npm_", "hf_"),
+    *("sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "xoxb-", "xoxp-", "xapp-", "SG."),
+    *("AKIA", "ASIA", "AIza", "ya29.", "hvs.", "dop_v1_", "AGE-SECRET-KEY-", "eyJ"),
+)
+_MARKS = ("PRIVATE KEY", "hooks.slack.com/", "/api/webhooks/", '"private_key"', '"password"')
+# How the name of a secret field ends, in a query string or a connection string.
+_FIELDS = ("password", "passwd", "pwd", "secret", "token", "key", "sig", "signature")
+
+
+def looks_secret(value: str) -> bool:
+    if len(value) >= _SHORTEST_TOKEN:
+        token = value.removeprefix("Bearer ").removeprefix("Basic ")
+        if token != value or any(mark in value for mark in _MARKS):
+            return True
+        if " " not in value and (value.startswith(_PREFIXES) or _is_random(value)):
+            return True
+    return ("@" in value and _has_login(value)) or ("=" in value and _has_secret_field(value))
+
+
+def _is_random(value: str) -> bool:
+    """Base64 or the like. A path, a name and a commit's hash each lack one kind of character."""
+    bare = value.rstrip("=")
+    for sign in "+/_-":
+        bare = bare.replace(sign, "")
+    if len(value) < _SHORTEST_RANDOM or value.startswith("/") or not bare.isalnum():
+        return False
+    few = len(bare) // 12
+    return all(
+        len(list(filter(kind, bare))) > few for kind in (str.isupper, str.islower, str.isdigit)
+    )
+
+
+def _has_login(value: str) -> bool:
+    """`scheme://name:password@host`, `https://token@host`, or Go's `name:password@tcp(host)`."""
+    pieces = value.split("://")
+    for before, after in zip(pieces, pieces[1:], strict=False):  # noqa: RUF007
+        login, at, _ = after.partition("/")[0].rpartition("@")
+        if at and (login.partition(":")[2] or before.endswith(("http", "https"))):
+            return True
+    return ":" in value.partition("@tcp(")[0] and "@tcp(" in value
+
+
+def _has_secret_field(value: str) -> bool:
+    lower = value.lower()
+    ends = (lower.partition(f"{field}=") for field in _FIELDS)
+    # sort's and gpg's `--key=2` is an option, and `key=` with nothing after it is no secret.
+    return (
+        any(
+            found and after[:1] not in ("", "&", ";", " ") and not before.endswith("--")
+            for before, found, after in ends
+        )
+        or "--password=" in lower
+    )

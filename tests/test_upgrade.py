@@ -3,8 +3,6 @@
 import json
 import subprocess
 import sys
-import tarfile
-from io import BytesIO
 
 import pytest
 
@@ -30,7 +28,8 @@ def released(request, need, tmp_path):
     check_possible(need)
     archive = subprocess.run(["git", "archive", request.param], cwd=CHECKOUT, capture_output=True)
     need(archive.returncode == 0, "the repository's history")
-    tarfile.open(fileobj=BytesIO(archive.stdout)).extractall(tmp_path / "source")
+    (tmp_path / "source").mkdir()
+    subprocess.run(["tar", "-xC", tmp_path / "source"], input=archive.stdout, check=True)
     subprocess.run([PYTHON, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     install(tmp_path / "source", tmp_path / "venv")
     return tmp_path / "venv"

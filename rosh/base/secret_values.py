@@ -3,6 +3,8 @@
 This runs on every variable for every line, so it uses no regular expression.
 """
 
+from itertools import pairwise
+
 _SHORTEST_TOKEN = 20
 _SHORTEST_RANDOM = 32
 _PREFIXES = (
@@ -26,7 +28,7 @@ def looks_secret(value: str) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    """Base64 or the like. A path, a name and a commit's hash each lack one kind of character."""
+    """Base64 or the like. A commit's hash has letters of one case, and a name has many signs."""
     bare = value.rstrip("=")
     for sign in "+/_-":
         bare = bare.replace(sign, "")
@@ -40,8 +42,7 @@ def _is_random(value: str) -> bool:
 
 def _has_login(value: str) -> bool:
     """`scheme://name:password@host`, `https://token@host`, or Go's `name:password@tcp(host)`."""
-    pieces = value.split("://")
-    for before, after in zip(pieces, pieces[1:], strict=False):  # noqa: RUF007
+    for before, after in pairwise(value.split("://")):
         login, at, _ = after.partition("/")[0].rpartition("@")
         if at and (login.partition(":")[2] or before.endswith(("http", "https"))):
             return True

@@ -63,7 +63,7 @@ def allowed(decision: Decision) -> Permit:
     caches: tuple[str, ...] = ()
     if "overlay" in needs.openings:
         environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
-        caches = _caches(context.policy, environment)
+        caches = _caches(context.policy, environment) + _gits_folders(context.workspace)
     restrictions = Restrictions(frozenset(hidden), frozenset(needs.openings), caches)
     return Permit(
         text=text,
@@ -86,6 +86,14 @@ def _caches(policy: Policy, environment: Mapping[str, str]) -> tuple[str, ...]:
         else:
             paths.append(expand_home(cache, environment.get("HOME")))
     return tuple(path for path in paths if path.startswith("/"))
+
+
+def _gits_folders(workspace: str | None) -> tuple[str, ...]:
+    """A linked work tree and a submodule keep git's own files outside the workspace."""
+    from rosh.git import repository
+
+    found = repository.find(workspace) if workspace else None
+    return (found.git_dir, found.common_dir) if found and found.common_dir else ()
 
 
 def _hidden(decision: Decision) -> set[str]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import signal
     from typing import NoReturn
 
-    from rosh.run.overlay import Overlay
+    from rosh.run.overlay.throwaway import Overlay
 else:
     import _signal as signal  # the same, without the enums that take a millisecond to build
 
@@ -108,7 +108,7 @@ class Launch:
         options = ["--norc", "--noprofile", *call.flags, "-c", "--"]
         self._arguments = ["bash", *options, text, *call.arguments]
         if permit.restrictions and "overlay" in permit.restrictions.openings:
-            from rosh.run.overlay import Overlay
+            from rosh.run.overlay.throwaway import Overlay
 
             environment["TMPDIR"] = "/tmp"
             self._overlay = Overlay(permit, permit.restrictions, scratch.required(self._scratch))
@@ -163,10 +163,12 @@ class Launch:
     def finish(self, status: int) -> Result:
         """Collect what the line left, once bash has ended with `status`.
 
-        After an overlay this may write a line to standard error, or raise RunError.
+        After an overlay this may raise RunError.
         """
-        if self._overlay:
-            self._overlay.finish(status)
+        notes = self._overlay.finish(status) if self._overlay else ()
+        return self._reported(status)._replace(notes=notes)
+
+    def _reported(self, status: int) -> Result:
         if self._report is None:
             return Result(status)
         from rosh.run import state

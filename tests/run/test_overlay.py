@@ -258,5 +258,5 @@ def test_a_line_never_runs_bare_when_bubblewrap_fails(make_arena):
 
 def test_a_workspace_with_a_mount_in_it_is_refused_by_name(make_arena, bubblewrap):
     with pytest.raises(RunError, match="a mount in the workspace"):
-        run_by_hand("true", make_arena().env, OVERLAID, workspace="/")
+        run_by_hand("true", make_arena().env, OVERLAID, workspace="/dev")
     assert "a mount in the workspace" in overlay.obstacle("/usr/bin", "/dev").clause

@@ -8,9 +8,6 @@ throwaway.py    one line's overlay, which boot.py enters and discarded.py report
 
 from rosh.base.obstacles import Obstacle
 from rosh.run.overlay import bubblewrap, layers
-from rosh.run.overlay.throwaway import Overlay
-
-__all__ = ["Overlay", "obstacle"]
 
 
 def obstacle(path: str, workspace: str | None = None) -> Obstacle | None:

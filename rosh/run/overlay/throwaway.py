@@ -13,7 +13,6 @@ import sys
 from rosh.base.errors import RunError
 from rosh.base.paths import inside_any
 from rosh.base.resources import PACKAGE
-from rosh.base.text import escape
 from rosh.run.overlay import bubblewrap, discarded, layers
 from rosh.run.overlay.boot import CHANNEL, PLAN
 from rosh.run.overlay.layers import PRIVATE
@@ -106,10 +105,7 @@ class Overlay:
             raise RunError(f"nothing was run: the sandbox could not be set up: {error.decode()}")
         view, tmp = memoryview(passed[0][2]).cast("i")
         try:
-            notes = discarded.notes(self._plan, f"/proc/self/fd/{view}", f"/proc/self/fd/{tmp}")
-            for note in notes:
-                os.write(2, os.fsencode(f"rosh: note: {escape(note.message)}\n"))
-            return ()
+            return discarded.notes(self._plan, f"/proc/self/fd/{view}", f"/proc/self/fd/{tmp}")
         finally:
             os.close(view)
             os.close(tmp)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+WORKSPACE = "$WORKSPACE"  # at the start of a path rule
 _HOMES = ("~", "$HOME", "${HOME}")
 
 

@@ -35,6 +35,8 @@ def _run() -> int:
     call = Call(flags, tuple(names))
     environment = process.environment()
     session = Session(environment, process.folder(), given.get("--policy"), call, "--ask" in given)
+    if "--tighten" in given:
+        session.tighten(given["--tighten"])
     if from_input and os.isatty(0) and os.isatty(1):
         from rosh import repl
 

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from rosh.base import places
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+
+
+def handed_rules(environment: Mapping[str, str]) -> str:
+    """The folder of the files in which hooks hand a client's own refusals to rosh."""
+    return f"{places.state(environment)}/clients/rules"
 
 
 def status(environment: Mapping[str, str]) -> list[tuple[str, bool, str]]:

@@ -16,6 +16,7 @@ from rosh.base.errors import REFUSED
 from rosh.base.paths import inside
 from rosh.base.records import Record
 from rosh.base.text import escape
+from rosh.clients import handed_rules
 from rosh.judge.judgement import only_for
 from rosh.judge.reasons import Reason
 from rosh.run.permit import Streams
@@ -56,7 +57,10 @@ _CLAUDE = (
 )
 _CLAUDE_FILE = r"(/.*)?/claude-[0-9A-Za-z]{4}-cwd"
 # What `roshctl hook claude` makes of a line, where the hook and the shell are both in use.
-_HOOKED = rf"(?P<program>{_WORD})(?: --policy {_WORD})? -c -- (?P<line>{_WORD})"
+_HOOKED = (
+    rf"(?P<program>{_WORD})(?: --policy {_WORD})?"
+    rf"(?: --tighten (?P<rules>{_WORD}))? -c -- (?P<line>{_WORD})"
+)
 
 # Scripts that copy the user's start-up files and variables, for later lines to load.
 _SNAPSHOTS = (
@@ -70,6 +74,7 @@ class Envelope(Record):
     line: str
     file: str  # which the client reads afterwards
     no_input: bool = False
+    rules: str | None = None  # the file in which the hook hands over the client's refusals
 
 
 def carry(session: Session, text: str, streams: Streams) -> int:
@@ -97,11 +102,12 @@ def claude(text: str) -> Envelope | None:
     found = re.fullmatch(_CLAUDE, text.removeprefix(_CLAUDE_RETURN), re.DOTALL)
     if not found or not re.fullmatch(_CLAUDE_FILE, file := _unquoted(found["file"])):
         return None
-    line = _unquoted(found["line"])
+    line, rules = _unquoted(found["line"]), None
     hooked = " -c -- " in line and re.fullmatch(_HOOKED, line, re.DOTALL)
     if hooked and os.path.basename(_unquoted(hooked["program"])) == "rosh":
         line = _unquoted(hooked["line"])  # its --policy is dropped: this shell's own decides
-    return Envelope(line, file, bool(found["no_input"]))
+        rules = hooked["rules"] and _unquoted(hooked["rules"])
+    return Envelope(line, file, bool(found["no_input"]), rules)
 
 
 def _unquoted(word: str) -> str:
@@ -122,6 +128,11 @@ def _carry_claude(session: Session, text: str, streams: Streams) -> int:
                 "`roshctl setup claude --hook` does not depend on the envelope\n"
             )
         return outcome.result.status
+    if envelope.rules:
+        # A model could name any file here, and an error about it might quote a secret.
+        if os.path.dirname(envelope.rules) != handed_rules(session.context.inherited):
+            return session.carry(text, streams).result.status
+        session.tighten(envelope.rules)
     if envelope.no_input:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.set_inheritable(0, True)  # if 0 was closed, the descriptor is Python's own

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from rosh.base import process
 from rosh.base.text import escape
+from rosh.core import gaps
 from rosh.core.context import load_context
 from rosh.core.decide import decide
 from rosh.core.messages import as_json, details
@@ -35,7 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.batch:
         _batch(context, sys.stdin.buffer)
         return 0
-    judgement = decide(arguments.line, context).judgement
+    decision = decide(arguments.line, context)
+    judgement = decision.judgement
+    for gap in gaps.bearing_on(decision):
+        print(f"roshctl: warning: {escape(gap)}", file=sys.stderr)
     print(json.dumps(as_json(judgement)) if arguments.json else _report(arguments.line, judgement))
     return 0 if judgement.verdict == "allow" else 1
 

@@ -9,19 +9,29 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Iterator
 from shlex import quote
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rosh import audit
 from rosh.base import process
 from rosh.base.errors import UsageError
+from rosh.base.patterns import matches_command
 from rosh.base.text import escape
-from rosh.clients import plans
+from rosh.clients import claude_rules, handover, plans
 from rosh.core.context import load_context
 from rosh.core.decide import decide
 from rosh.core.messages import refusal
 from rosh.judge.judgement import Judgement
+from rosh.judge.reasons import Reason
+from rosh.policy.importers import claude
+from rosh.policy.importers.claude import Permission
+from rosh.policy.importers.conversion import Conversion
 from rosh.policy.layers import is_file
+from rosh.policy.tightening import tightened
+
+if TYPE_CHECKING:
+    from rosh.judge.reasons import Weight
 
 BLOCK = 2
 PATIENCE = 30.0  # seconds; less than Claude Code waits before it gives up on a hook
@@ -84,28 +94,63 @@ def _answer(event: dict[str, Any], policy: str | None) -> dict[str, object]:
         raise UsageError(f"`cwd` is not the whole path of a folder: {folder}")
     if policy and is_file(policy):
         policy = os.path.abspath(policy)
-    context = load_context(process.environment(), folder, policy)
+    environment = process.environment()
+    context = load_context(environment, folder, policy)
+    own = claude_rules.refusals(environment, folder)
+    working = claude_rules.folders(environment, folder)
+
+    def handed(rules: list[Permission]) -> str | None:
+        claude.add(conversion := Conversion("Claude Code"), rules, working)
+        return handover.write(conversion, environment)
+
     decision = decide(line, context)
-    judgement = decision.judgement
+    runs_confined = decision.judgement.verdict == "allow"
+    if runs_confined and own and decision.judgement.needs.unconfined:
+        return {}  # no sandbox would hold Claude Code's rules, so it must see the line itself
+    if file := handed(own):
+        context = context._replace(policy=tightened(context.policy, file, environment))
+        decision = decide(line, context)
+    judgement = decision.judgement.refused_for(*_on_whole_line(line, own))
+    # rosh judges the line again, logs it, and confines it. What a person has approved is not
+    # asked about a second time.
+    if judgement.verdict == "ask":
+        file = handed([rule for rule in own if rule.verdict == "deny"])
+    options = f" --tighten {quote(file)}" if file else ""
+    command = f"{plans.rosh(policy)}{options} -c -- {quote(line)}"
+    rewritten = {"updatedInput": call | {"command": command}}
     if judgement.verdict == "allow":
-        # rosh judges the line again, logs it, and confines it.
-        command = f"{plans.rosh(policy)} -c -- {quote(line)}"
         answer = _permission("allow", f"rosh: allowed by the policy {escape(context.policy.name)}")
         if any(step.entry and step.entry.effect in ("cd", "pushd") for step in judgement.steps):
             answer["additionalContext"] = _FOLDER_NOTE.format(folder)
-        return answer | {"updatedInput": call | {"command": command}}
+        return answer | rewritten
 
     audit.record(line, context, judgement, None)
     attended = event.get("permission_mode", "default") in _ATTENDED
-    if decision.approvable and attended:
-        return _permission("ask", _question(judgement))
+    if judgement.verdict == "ask" and runs_confined:
+        return _permission("ask", _question("this needs approval", judgement)) | rewritten
+    if judgement.verdict == "ask" and attended and not context.policy.locked:
+        lead = "this needs approval, and would then run unconfined"
+        return _permission("ask", _question(lead, judgement))
     return _permission("deny", refusal(line, judgement, context.policy.name))
+
+
+def _on_whole_line(line: str, rules: list[Permission]) -> Iterator[Reason]:
+    """Claude Code also matches its rules against text that holds pipes and redirects."""
+    for rule in rules:
+        if rule.is_for("Bash"):
+            pattern = claude.command_pattern(rule)
+            if claude.spans_commands(rule):
+                pattern = f"*{pattern.removesuffix(' *')}*"
+            if matches_command(pattern, line.strip()):
+                message = f"the line matches {rule.text} in {rule.file}"
+                weight: Weight = "deny" if rule.verdict == "deny" else "ask"
+                yield Reason(weight, "command-rule", message, 0, len(line))
 
 
 def _permission(verdict: str, reason: str) -> dict[str, object]:
     return {"permissionDecision": verdict, "permissionDecisionReason": reason}
 
 
-def _question(judgement: Judgement) -> str:
+def _question(lead: str, judgement: Judgement) -> str:
     causes = dict.fromkeys(reason.message for reason in judgement.refusals)
-    return escape(f"rosh: this needs approval, and would then run unconfined: {'; '.join(causes)}")
+    return escape(f"rosh: {lead}: {'; '.join(causes)}")

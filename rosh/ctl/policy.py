@@ -15,6 +15,7 @@ from rosh.base.text import escape
 from rosh.core.context import under
 from rosh.core.decide import decide
 from rosh.core.environment import find_workspace
+from rosh.core.gaps import OPEN_OUTSIDE
 from rosh.judge.judgement import Judgement
 from rosh.policy import examples, layers, limits, merge
 from rosh.policy.files import present, read_bytes, read_toml
@@ -180,11 +181,12 @@ def _import(arguments: argparse.Namespace) -> int:
     from rosh.policy.editing import as_toml
     from rosh.policy.importers.pi import convert
 
-    table, notes = convert(arguments.file, read_bytes(arguments.file))
-    for note in map(escape, notes):
+    conversion = convert(arguments.file, read_bytes(arguments.file))
+    gaps = [*conversion.gaps, *([OPEN_OUTSIDE] if conversion.opens_outside else [])]
+    for note in map(escape, [*conversion.notes, *(f"warning: {gap}" for gap in gaps)]):
         print(f"roshctl: {note}", file=sys.stderr)
         print(f"# {note}")
-    print(as_toml(table), end="")
+    print(as_toml(conversion.table), end="")
     return 0
 
 

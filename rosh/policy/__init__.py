@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rosh.base.errors import PolicyError
+from rosh.base.paths import WORKSPACE, expand_home
 from rosh.policy.catalogue import Catalogue
 from rosh.policy.files import read_toml
 from rosh.policy.layers import Layer, default_file
@@ -45,9 +46,10 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         if sandbox not in _SANDBOXES:
             raise PolicyError(f"ROSH_SANDBOX cannot be `{sandbox}`; use auto, required or off")
         settings["sandbox"] = sandbox
-    paths, outside = _rules(trusted, "paths"), _rules(trusted, "outside_workspace")
-    for floor in _rules(project, "outside_workspace"):
+    paths, outside = layer_rules(trusted, "paths"), layer_rules(trusted, "outside_workspace")
+    for floor in layer_rules(project, "outside_workspace"):
         outside = _raised(outside, floor)
+    paths, outside = _anchored(paths, stack.project), _anchored(outside, stack.project)
     if stack.locked:
         paths, outside = _at_home(paths), _at_home(outside)
 
@@ -56,11 +58,11 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         name=stack.name,
         files=tuple(layer.path for layer in layers),
         commands=Catalogue([layer.source() for layer in trusted]),
-        rules=_rules(trusted, "rules"),
+        rules=layer_rules(trusted, "rules"),
         paths=paths,
-        hosts=_rules(layers, "hosts"),
-        project_rules=_rules(project, "rules"),
-        project_paths=_rules(project, "paths"),
+        hosts=layer_rules(layers, "hosts"),
+        project_rules=layer_rules(project, "rules"),
+        project_paths=_anchored(layer_rules(project, "paths"), stack.project),
         outside_workspace=outside,
         variables=Variables(
             *(tuple(name for own in lists for name in own.get(k, ())) for k in Variables._fields)
@@ -70,6 +72,8 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         limits=_limits(trusted),
         project_limits=_limits(project),
         locked=stack.locked,
+        gaps=tuple(gap for table in tables for gap in table.get("gaps", ())),
+        opens_outside=any(table.get("opens_outside") for table in tables),
         **settings | _settings(project),
     )
 
@@ -94,7 +98,7 @@ def _limits(layers: Sequence[Layer]) -> dict[LimitName, float]:
     return {name: amount(name, value) for name, value in written.items()}
 
 
-def _rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:
+def layer_rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:
     rules = []
     for layer in layers:
         written = layer.table.get(key, {})
@@ -115,10 +119,20 @@ def _raised(rules: Sequence[Rule], floor: Rule) -> tuple[Rule, ...]:
     )
 
 
+def _anchored(rules: Sequence[Rule], project: str) -> tuple[Rule, ...]:
+    """The rules with the workspace's path in place of a leading `$WORKSPACE`."""
+    top = project.rstrip("/")
+    return tuple(
+        rule._replace(pattern=top + rule.pattern.removeprefix(WORKSPACE))
+        if rule.pattern.startswith(f"{WORKSPACE}/")
+        else rule
+        for rule in rules
+    )
+
+
 def _at_home(rules: Sequence[Rule]) -> tuple[Rule, ...]:
     """The rules with `~` fixed to the account's own home, since HOME is the caller's to set."""
     from rosh.base import user
-    from rosh.base.paths import expand_home
 
     home = user.home()
     return tuple(rule._replace(pattern=expand_home(rule.pattern, home)) for rule in rules)

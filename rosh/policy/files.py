@@ -7,14 +7,14 @@ import os
 import zlib
 
 from rosh import __version__
-from rosh.base import resources
+from rosh.base import places, resources
 from rosh.base.errors import PolicyError
 from rosh.base.files import UnfitFile, read_regular
 from rosh.policy.model import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    pass
+    from collections.abc import Mapping
 
 Key = tuple[str | int | bytes, ...]  # all that a cached table was made from
 
@@ -71,6 +71,12 @@ class Cache:
         return f"{self.folder}/{_checksum(os.fsencode(path)).hex()}"
 
 
+def user_cache(environment: Mapping[str, str]) -> Cache | None:
+    if not any(environment.get(name, "").startswith("/") for name in ("XDG_CACHE_HOME", "HOME")):
+        return None
+    return Cache(f"{places.cache(environment)}/policy", os.geteuid())
+
+
 def _checksum(data: bytes) -> bytes:
     return zlib.crc32(data).to_bytes(4)
 
@@ -89,7 +95,11 @@ def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> T
         if schema_name == "policy" and path.lower().endswith((".json", ".jsonc")):
             from rosh.policy.importers.pi import convert
 
-            table = convert(path, source).table
+            conversion = convert(path, source)
+            table = conversion.table | {
+                "gaps": [f"{path}: {gap}" for gap in conversion.gaps],
+                "opens_outside": conversion.opens_outside,
+            }
         else:
             from rosh.policy.validation import checked_toml
 

@@ -56,3 +56,7 @@ class Policy(Record):
     audit: Literal["on", "required", "off"]
     syslog: bool
     locked: bool
+    client_rules: tuple[Rule, ...] = ()  # from --tighten; judged apart, as a project's are
+    client_paths: tuple[Rule, ...] = ()
+    gaps: tuple[str, ...] = ()  # refusals in another tool's file that this policy cannot hold
+    opens_outside: bool = False  # that file would ask about a read outside the workspace

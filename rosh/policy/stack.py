@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 
-from rosh.base import places
 from rosh.base.errors import PolicyError
-from rosh.policy.files import Cache, present
+from rosh.policy.files import present, user_cache
 from rosh.policy.layers import (
     DEFAULT,
     PROJECT_FILE,
@@ -31,9 +30,10 @@ class Stack:
     """The layers of a policy, earliest first. Making one raises PolicyError."""
 
     def __init__(self, choice: str | None, environment: Mapping[str, str], project: str) -> None:
+        self.project = project
         system = system_files()
         self.locked = bool(system) and is_locked()
-        self.cache = system_cache() if self.locked else _user_cache(environment)
+        self.cache = system_cache() if self.locked else user_cache(environment)
         choice = None if self.locked else choice or environment.get("ROSH_POLICY")
 
         walk = Walk(self.cache)
@@ -58,9 +58,3 @@ class Stack:
             from rosh.policy.project import project_layers
 
             self.layers += project_layers(path, self.cache)
-
-
-def _user_cache(environment: Mapping[str, str]) -> Cache | None:
-    if not any(environment.get(name, "").startswith("/") for name in ("XDG_CACHE_HOME", "HOME")):
-        return None
-    return Cache(f"{places.cache(environment)}/policy", os.geteuid())

@@ -32,7 +32,7 @@ class Clearance(Record):
 
     judgement: Judgement
     permit: Permit | None  # None if it is refused
-    warning: str | None = None  # about the log
+    warning: str | None = None  # about the log or the policy
 
 
 class Outcome(Record):
@@ -54,6 +54,7 @@ class Session:
     ) -> None:
         self.ask = ask  # put an `ask` to the person at this terminal, not to a console
         self._start, self._choice = folder, policy
+        self._tightening: str | None = None
         self.context = load_context(environment, folder, policy)._replace(call=call)
 
     @property
@@ -73,6 +74,16 @@ class Session:
         """Read the policy again, so that an edit applies to the next line."""
         fresh = load_context(self.context.inherited, self._start, self._choice)
         self.context = fresh._replace(folder=self.folder, call=self.context.call)
+        if self._tightening:
+            self.tighten(self._tightening)
+
+    def tighten(self, path: str) -> None:
+        """From now on, also obey the refusals in a file."""
+        from rosh.policy.tightening import tightened
+
+        self._tightening = path
+        policy = tightened(self.policy, path, self.context.inherited)
+        self.context = self.context._replace(policy=policy)
 
     def track(self) -> None:
         """From now on, keep the folder, the variables and the status from line to line."""
@@ -127,6 +138,10 @@ class Session:
             )
         if approver:
             return Clearance(judgement, grant.approved(decision), warning)
+        if self.policy.gaps or self.policy.opens_outside:
+            from rosh.core import gaps
+
+            warning = "; ".join(filter(None, [warning, *gaps.bearing_on(decision)])) or None
         permit = grant.allowed(decision) if judgement.verdict == "allow" else None
         return Clearance(judgement, permit, warning)
 

@@ -108,6 +108,12 @@ def cover_tmp(needed):
     os.chdir(os.getcwd())
 
 
+def cover_etc(extra):
+    """Give this namespace an /etc with a test's own files in it, and leave the real one alone."""
+    layers = f"lowerdir={extra}:/etc"
+    subprocess.run(["mount", "-t", "overlay", "-o", layers, "none", "/etc"], check=True)
+
+
 def main(client, program, *extra):
     for kind in ("net", "mnt"):
         if os.readlink(f"/proc/self/ns/{kind}") in os.environ["OUTER_NAMESPACES"].split():
@@ -115,6 +121,8 @@ def main(client, program, *extra):
     raise_loopback()
     tools = (Path.home().parent / "tools").iterdir()
     cover_tmp([Path.home(), __file__, sys.prefix, sys.base_prefix, *tools])
+    if (etc := Path.home().parent / "etc").exists():
+        cover_etc(etc)
     model = Model(json.load(sys.stdin))
     threading.Thread(target=model.serve_forever, daemon=True).start()
     configure = {each.__name__: each for each in (pi, gemini, opencode, codex, claude)}[client]

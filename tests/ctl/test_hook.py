@@ -144,13 +144,13 @@ def test_bad_usage_blocks(arguments, cause, place):
     "error", ["KeyError(1)", "MemoryError", "SystemExit(0)", "BrokenPipeError"]
 )
 def test_a_crash_blocks(error, place):
-    code = f"def check(*_): raise {error}\nhook.Shell.check = check"
+    code = f"def check(*_): raise {error}\nhook.decide = check"
     blocked(place.run(*patched(code), input=event(place, "ls")), "the hook failed")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_blocks(number, place):
-    code = f"import os\nhook.Shell.check = lambda *_: os.kill(os.getpid(), {int(number)})"
+    code = f"import os\nhook.decide = lambda *_: os.kill(os.getpid(), {int(number)})"
     blocked(place.run(*patched(code), input=event(place, "ls")), "got signal")
 
 
@@ -165,3 +165,57 @@ def test_input_that_never_ends_blocks(place):
 def test_an_answer_that_cannot_be_given_blocks(redirect, place):
     command = f'"$0" hook claude {redirect}'
     assert place.run("sh", "-c", command, BIN / "roshctl", input=event(place, "ls")).returncode == 2
+
+
+def own_rules(place, **lists):
+    place.write(place.home / ".claude/settings.json", json.dumps({"permissions": lists}))
+
+
+@pytest.mark.parametrize(
+    ("rule", "stopped", "passed"),
+    [
+        ("Bash", "ls", None),
+        ("*", "ls", None),
+        ("Bash(tac:*)", "ls && timeout 5 tac a", "ls"),
+        ("Bash(git * main)", "git log main", "git log"),
+        ("Bash(echo 'a b')", "ls; echo 'a b'", "echo a"),
+        ("Bash(echo \\(a\\))", "echo '(a)'", "echo a"),
+        ("Bash(cat ~/notes*)", "cat $HOME/notes.txt", "cat notes.txt"),
+        ("Bash(cat * | wc *)", "ls; cat a | wc -l", "cat a"),
+        ("Read", "cat a", None),
+        ("Read(*.sql)", "cat deep/er/a.sql", "cat a.txt"),
+        ("Read(./usr/**)", "cat usr/a", "cat /usr/a"),
+        ("Read(private)", "cat deep/private/a", "cat privateer"),
+        ("Read(docs/**/a.md)", "cat docs/a.md", "cat a.md"),
+        ("Read(key[0-9])", "cat key1", "cat key"),
+        ("Read(~/notes/)", "cat ~/notes/a", "cat notes/a"),
+        ("Read(/plans/**)", "cat ~/.claude/plans/a", "cat plans/a"),
+        ("Read(//etc/host*)", "cat /etc/hosts", "cat etc/hosts"),
+    ],
+)
+def test_a_denial_of_the_clients_holds_in_its_own_syntax(rule, stopped, passed, place):
+    own_rules(place, deny=[rule], allow=["Bash"])
+    assert answer(place, stopped)["permissionDecision"] == "deny"
+    assert not passed or answer(place, passed)["permissionDecision"] == "allow"
+
+
+def test_a_line_that_only_the_client_asks_about_runs_confined_once_approved(place):
+    place.write("asked/a", "one\n")
+    place.write("denied/a", "two\n")
+    own_rules(place, ask=["Read(asked/**)"], deny=["Read(denied/**)"])
+    output = answer(place, "cat asked/a $(echo denied/a)")
+    assert output["permissionDecision"] == "ask"
+    assert place.run("bash", "-c", output["updatedInput"]["command"]).stdout == "one\n"
+
+
+def test_a_projects_exception_does_not_lift_a_rule_of_the_clients(place):
+    place.write(".rosh.toml", '[rules]\n"tac *" = "allow"\n"nl *" = "deny"\n')
+    own_rules(place, ask=["Bash(tac *)", "Bash(nl *)"])
+    decisions = [answer(place, line)["permissionDecision"] for line in ("ls; tac a", "nl a")]
+    assert decisions == ["ask", "deny"]
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"permissions": {"deny": "Bash"}}'])
+def test_settings_that_cannot_be_read_block(text, place):
+    place.write(".claude/settings.local.json", text)
+    blocked(place.roshctl("hook", "claude", input=event(place, "ls")), "settings.local.json")

@@ -33,7 +33,7 @@ def test_strict_is_the_recipe(files):
     assert len(ALLOWED) == 44
     assert sorted(rule[:4] for rule in strict.rules) == sorted(rule[:4] for rule in recipe.rules)
     assert [rule[:4] for rule in strict.paths] == [rule[:4] for rule in recipe.paths]
-    apart = dict.fromkeys(("name", "files", "commands", "rules", "paths"))
+    apart = dict.fromkeys(("opens_outside", "name", "files", "commands", "rules", "paths"))
     assert strict._replace(**apart) == recipe._replace(**apart)
     assert list(strict.commands) == list(recipe.commands)
 
@@ -60,11 +60,15 @@ def test_the_recipes_denials_hold_through_globs_links_and_folders(files, choice,
             {"*": {"verdict": "deny", "reason": "no 😀"}, "a": "deny"},
         ),
         ({"path": {"a": "deny", "*": "allow", "~/*": "allow"}}, "paths", {}),
-        ({"path": {"a*": "deny", "ab": "allow"}}, "paths", {"a*": "deny", "ab": "allow"}),
+        (
+            {"path": {"a*": "deny", "ab": "allow"}},
+            "paths",
+            {"a*": "deny", "*/a*": "deny", "$WORKSPACE/ab": "allow"},
+        ),
         (
             {"path_read": {"a": "deny"}, "path": {"a": "ask", "b": "ask"}},
             "paths",
-            {"b": "ask", "a": "deny"},
+            {"b": "ask", "b/*": "ask", "a": "deny", "a/*": "deny"},
         ),
         ({"external_directory": "deny"}, "outside_workspace", {"*": "deny"}),
         ({"external_directory_read": "ask"}, "outside_workspace", {"*": "ask"}),
@@ -112,3 +116,43 @@ def test_comments_a_trailing_comma_a_mark_and_crlf_are_read(files):
 def test_a_fault_names_its_line(text, message):
     with pytest.raises(PolicyError, match=rf"^c\.json{message}"):
         convert("c.json", text.encode())
+
+
+def shell_under(files, permission):
+    return files.place.shell(str(files.other("c.json", json.dumps({"permission": permission}))))
+
+
+@pytest.mark.parametrize(
+    ("rules", "line"),
+    [
+        ({"path": {"secrets*": "deny"}}, "cat secrets/db.txt"),
+        ({"path": {"*secret*.json": "deny"}}, "cat config/secrets/db.json"),
+        ({"path": {"a?b": "deny"}}, "cat a/b"),
+        ({"path": {"vault": "deny"}}, "grep -r x vault"),
+        ({"path": {"../other/*": "deny"}}, "cat ../other/a"),
+        ({"path": {"*": "deny", "src/*": "allow"}}, "cat /usr/src/a"),
+        ({"path": {"*": "deny", "b": "ask"}}, "cat a/b"),
+        ({"pa*": {"*.db": "deny"}}, "cat a.db"),
+        ({"b*": {"tac *": "deny"}}, "tac a"),
+        ({"bash": {"~/bin/tool *": "deny"}}, "$HOME/bin/tool x"),
+        ({"bash": {"$HOME/bin/tool *": "deny"}}, "~/bin/tool x"),
+        ({"bash": {'echo "a b"': "deny"}}, 'echo "a b"'),
+        ({"bash": {"*$TOKEN*": "deny"}}, "echo $TOKEN"),
+        ({"*": "deny", "bash": "allow"}, "cat /etc/hosts"),
+    ],
+)
+def test_what_pi_denies_is_denied(files, rules, line):
+    (files.place.project / "vault").mkdir()
+    assert shell_under(files, {"*": "allow"} | rules).check(line).verdict == "deny"
+
+
+def test_a_relative_allow_holds_in_the_workspace(files):
+    shell = shell_under(files, {"*": "allow", "path": {"*.md": "deny", "docs/*": "allow"}})
+    assert shell.check("cat docs/a.md").verdict == "allow"
+
+
+def test_a_read_that_pi_would_ask_about_comes_with_a_warning(files):
+    path, place = files.other("c.json", json.dumps({"permission": RECIPE})), files.place
+    assert place.rosh("--policy", path, "-c", "ls").stderr == ""
+    assert "outside the workspace" in place.rosh("--policy", path, "-c", "ls /usr").stderr
+    assert "outside the workspace" in place.roshctl("policy", "import", path).stderr

@@ -17,7 +17,7 @@ CLEAN = 'format = 1\n[rules]\n"git push *" = { verdict = "deny", reason = "å…ˆå®
         ('[rules]\n"a" = { reason = "r" }', 2, "needs the key `verdict`"),
         ('[rules]\n"a" = { verdict = "deny", reson = "r" }', 2, "did you mean `reason`?"),
         ('[paths]\nnotes.txt = "deny"', 2, "a pattern with a dot needs quotes"),
-        ('[paths]\n"$XDG_DATA_HOME/a" = "deny"', 1, "only ~ and $HOME expand"),
+        ('[paths]\n"$XDG_DATA_HOME/a" = "deny"', 1, "only ~, $HOME and $WORKSPACE expand"),
         ('[paths]\n"a" = "deny"\nwrappers = "ask"', 3, "move it above the first [table]"),
         ("[rules]\nlocked = true", 2, "move it above the first [table]"),
         ('syslog = "yes"', 1, 'must be true or false, not "yes"'),

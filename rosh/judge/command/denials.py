@@ -60,7 +60,8 @@ def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[R
 
 
 def _patterns(inquiry: Inquiry) -> tuple[Rule, ...]:
-    return (*inquiry.policy.rules, *inquiry.policy.project_rules)
+    policy = inquiry.policy
+    return (*policy.rules, *policy.project_rules, *policy.client_rules)
 
 
 def _by_name(reason: Reason) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from rosh.base.paths import expand_home
 from rosh.base.patterns import matches_command
 from rosh.base.text import quoted
 from rosh.judge.bash.expansion import Argument
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 def apply(inquiry: Inquiry, name: str, words: list[Argument], levels: list[Parsed]) -> Rule | None:
     """Refuse what the rules refuse. Gives the rule that did, or else the one that allowed."""
     policy = inquiry.policy
-    if not policy.rules and not policy.project_rules:
+    apart = (policy.rules, policy.project_rules, policy.client_rules)
+    if not any(apart):
         return None
     written = " ".join([name, *(word.text for word in words[1:])])
     if levels:
@@ -29,9 +31,9 @@ def apply(inquiry: Inquiry, name: str, words: list[Argument], levels: list[Parse
         canonical = " ".join([last.entry.name, *(word.text for word in rest)])
     else:
         canonical = " ".join([os.path.basename(name), *(word.text for word in words[1:])])
-    own = deciding(policy.rules, written, canonical)
-    project = deciding(policy.project_rules, written, canonical)
-    refusals = [rule for rule in (own, project) if rule and rule.verdict != "allow"]
+    typed, home = " ".join(map(inquiry.written, words)), inquiry.context.home
+    own, *others = [deciding(rules, written, canonical, typed, home) for rules in apart]
+    refusals = [rule for rule in (own, *others) if rule and rule.verdict != "allow"]
     for rule in refusals:
         what = "is denied by the policy" if rule.verdict == "deny" else "needs a person's approval"
         message = f"{quoted(canonical)} {what}" + (f": {rule.reason}" if rule.reason else "")
@@ -39,23 +41,34 @@ def apply(inquiry: Inquiry, name: str, words: list[Argument], levels: list[Parse
     return refusals[-1] if refusals else own
 
 
-def deciding(rules: Sequence[Rule], written: str, canonical: str) -> Rule | None:
+def deciding(
+    rules: Sequence[Rule], written: str, canonical: str, typed: str = "", home: str | None = None
+) -> Rule | None:
     """The last rule that matches.
 
     An allow must match the words as written. A refusal also matches them without the options before
-    a subcommand, and as an `ask` whatever a computed word might turn out to be.
+    a subcommand, as they were typed with their quotes and variables, and as an `ask` whatever a
+    computed word might turn out to be.
     """
     doubt = None
     for rule in reversed(rules):
-        if matches_command(rule.pattern, written):
+        pattern = _with_home(rule.pattern, home)
+        if matches_command(pattern, written):
             return doubt if doubt and rule.verdict == "allow" else rule
         if rule.verdict == "allow":
             continue
-        if canonical != written and matches_command(rule.pattern, canonical):
+        if matches_command(pattern, canonical) or matches_command(rule.pattern, typed):
             return rule
-        if _might_match(rule.pattern, written) or _might_match(rule.pattern, canonical):
+        if _might_match(pattern, written) or _might_match(pattern, canonical):
             doubt = doubt or rule._replace(verdict="ask")
     return doubt
+
+
+def _with_home(pattern: str, home: str | None) -> str:
+    """A line's words have been expanded, so a pattern's must be too."""
+    if "~" not in pattern and "$" not in pattern:
+        return pattern
+    return " ".join(expand_home(word, home) for word in pattern.split(" "))
 
 
 def _might_match(pattern: str, text: str) -> bool:

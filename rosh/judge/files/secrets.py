@@ -28,13 +28,12 @@ class Secrets:
     def __init__(self, policy: Policy, home: str | None, disk: Disk) -> None:
         self._disk = disk
         self._policy = policy  # keeps its id, which `of` goes by, from being used again
-        self._layers = [
-            PathRules(rules, home) for rules in (policy.paths, policy.project_paths) if rules
-        ]
+        apart = (policy.paths, policy.project_paths, policy.client_paths)
+        self._layers = [PathRules(rules, home) for rules in apart if rules]
         self.outside = (
             PathRules(policy.outside_workspace, home) if policy.outside_workspace else None
         )
-        self.denies_any = any(r.verdict == "deny" for r in (*policy.paths, *policy.project_paths))
+        self.denies_any = any(rule.verdict == "deny" for rules in apart for rule in rules)
         self._rules: dict[str, Rule | None] = {}
         self._found: dict[tuple[str, bool], Found] = {}
 

@@ -3,11 +3,13 @@
 import difflib
 import json
 import re
-from typing import NamedTuple
 
 import json5
 
 from rosh.base.errors import PolicyError
+from rosh.base.patterns import matches
+from rosh.policy.importers import wildcards
+from rosh.policy.importers.conversion import Conversion
 from rosh.policy.model import Table
 from rosh.policy.validation import Keys, decoded, error_at, schema_fault, suggestion
 
@@ -15,41 +17,30 @@ _SURFACES = ("bash", "path", "path_read", "external_directory", "external_direct
 _LOOKALIKES = ("patch", "batch")  # tools, and not misspelt surfaces
 
 
-class Converted(NamedTuple):
-    table: Table  # as a policy file's
-    notes: list[str]  # on what did not carry over
-
-
-def convert(path: str, source: bytes) -> Converted:
-    text = decoded(path, source)
-    config = _checked(path, text)
+def convert(path: str, source: bytes) -> Conversion:
+    config = _checked(path, decoded(path, source))
     permission = config["permission"]
     fallback = permission.get("*", "ask")
-    bash = _patterns(permission, "bash")
-    table = {
-        "format": 1,
-        "summary": "imported from pi-permission-system",
-        "extends": "readonly",
-        "wrappers": "ask",
-        "rules": bash if "*" in bash else {"*": fallback} | bash,
-        "paths": _paths(_patterns(permission, "path", "path_read")),
-    }
-    unused = [key for key in config if key not in ("permission", "$schema")]
-    unused += [f"permission.{key}" for key in permission if key not in (*_SURFACES, "*")]
-    notes = [f"`{key}` has no meaning in a shell, and is left out" for key in unused]
-    if outside := _patterns(permission, "external_directory", "external_directory_read"):
-        table["outside_workspace"] = _paths(
-            outside if "*" in outside else {"*": fallback} | outside
-        )
-    elif fallback != "allow":
-        notes.append(
-            "with no `external_directory`, reading outside the workspace is allowed; "
-            f'for pi\'s fallback there, add outside_workspace = "{fallback}"'
-        )
-    table = {key: value for key, value in table.items() if value}
-    if fault := schema_fault(table, "policy"):
+    conversion = Conversion("pi-permission-system")
+    conversion.settings["wrappers"] = "ask"
+    for key in config:
+        if key not in ("permission", "$schema"):
+            conversion.pass_over(key)
+    for key in permission:
+        if not any(matches(key, surface) for surface in _SURFACES):
+            conversion.pass_over(f"permission.{key}")
+
+    for pattern, verdict, reason in [("*", fallback, ""), *_rules(permission, "bash")]:
+        conversion.add("rules", pattern, verdict, reason)
+    wildcards.add_paths(conversion, "paths", _rules(permission, "path", "path_read"))
+    outside = _rules(permission, "external_directory", "external_directory_read")
+    if outside or fallback != "ask":
+        wildcards.add_paths(conversion, "outside_workspace", [("*", fallback, ""), *outside])
+    else:
+        conversion.opens_outside = True  # as `strict` does, which is this tool's own recipe
+    if fault := schema_fault(conversion.table, "policy"):
         raise error_at(path, None, fault[1])
-    return Converted(table, notes)
+    return conversion
 
 
 def _checked(path: str, text: str) -> Table:
@@ -70,7 +61,7 @@ def _checked(path: str, text: str) -> Table:
     # pi takes any other key for a tool's name, but leaving out "paths" would lose its denials.
     for key in config["permission"].keys() - {*_SURFACES, *_LOOKALIKES}:
         close = difflib.get_close_matches(key.lower(), _SURFACES, n=1, cutoff=0.75)
-        if close and not key.endswith("_write"):
+        if close and not key.endswith("_write") and not {"*", "?"} & set(key):
             problem = f"unknown key `{key}` in `permission`; {suggestion(key, close)}"
             raise error_at(path, _line(text, ["permission", key]), problem)
     for key in config.keys() & _SURFACES:
@@ -78,36 +69,16 @@ def _checked(path: str, text: str) -> Table:
     return config
 
 
-def _patterns(permission: Table, *surfaces: str) -> Table:
-    """The rules of some surfaces, in that order. A bare verdict stands for the pattern `*`."""
-    rules: Table = {}
+def _rules(permission: Table, *surfaces: str) -> list[wildcards.Written]:
+    """The rules of some surfaces, in that order. A key may name its surfaces by a wildcard."""
+    rules: list[wildcards.Written] = []
     for surface in surfaces:
-        written = permission.get(surface, {})
-        for pattern, value in ({"*": written} if isinstance(written, str) else written).items():
-            rules.pop(pattern, None)
-            rules[pattern] = _rule(value)
-    return rules
-
-
-def _rule(value: str | Table) -> str | Table:
-    if isinstance(value, str):
-        return value
-    verdict: str = value["action"]
-    return {"verdict": verdict, "reason": value["reason"]} if value.get("reason") else verdict
-
-
-def _paths(patterns: Table) -> Table:
-    """Path rules, less the leading allows: idle in pi, they would bare readonly's secrets."""
-    rules: Table = {}
-    for pattern, rule in patterns.items():
-        if pattern == "*":
-            rules.clear()
-        if rule == "allow" and not rules:
-            continue
-        rules[pattern] = rule
-        # pi matches these against the whole path, and rosh against the last component.
-        if "/" not in pattern and pattern.strip("*") and pattern[0] == pattern[-1] == "*":
-            rules[f"{pattern}/*"] = rule
+        for key, written in permission.items():
+            if key == "*" or not matches(key, surface):
+                continue
+            for pattern, rule in ({"*": written} if isinstance(written, str) else written).items():
+                rule = {"action": rule} if isinstance(rule, str) else rule
+                rules.append((pattern, rule["action"], rule.get("reason", "")))
     return rules
 
 

@@ -1,0 +1,23 @@
+"""`--tighten FILE`: rules that are judged apart from the policy's, and so only refuse more."""
+
+from __future__ import annotations
+
+from rosh.base.errors import PolicyError
+from rosh.policy import layer_rules
+from rosh.policy.files import read_toml, user_cache
+from rosh.policy.layers import Layer
+from rosh.policy.model import Policy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def tightened(policy: Policy, path: str, environment: Mapping[str, str]) -> Policy:
+    cache = None if policy.locked else user_cache(environment)
+    layers = [Layer(path, read_toml(path, "policy", cache), "project", cache)]
+    for key in layers[0].table.keys() - {"format", "summary", "rules", "paths"}:
+        raise PolicyError(f"{path}: `{key}` cannot be set here; keep to [rules] and [paths]")
+    return policy._replace(
+        client_rules=layer_rules(layers, "rules"), client_paths=layer_rules(layers, "paths")
+    )

@@ -9,7 +9,18 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    NoteCode = Literal["discarded", "limit", "background", "left-out", "setting"]
+    NoteCode = Literal[
+        "discarded",
+        "limit",
+        "background",
+        "left-out",
+        "setting",
+        "hidden-secret",
+        "refused-write",
+        "closed-socket",
+        "not-shown",  # a path that an overlay's own /tmp lacks
+        "supervisor",  # it died, and took the line with it
+    ]
 
 _MOST_NAMED = 3
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rosh.base.notes import Note
     from rosh.base.terms import LimitName, Opening
     from rosh.run.process.terminal import Job
+    from rosh.run.sandbox.confinement import Supervision
 
 
 class Restrictions(Record):
@@ -20,6 +21,7 @@ class Restrictions(Record):
     hidden: frozenset[str] = frozenset()  # real paths of files and folders that stay unreadable
     openings: frozenset[Opening] = frozenset()
     caches: tuple[str, ...] = ()  # the tools' folders, which an overlay covers with the workspace
+    supervision: Supervision | None = None  # with this, secrets are hidden as they are opened
 
 
 class Limits(Record):

@@ -19,6 +19,7 @@ from rosh.run.overlay.layers import PRIVATE
 from rosh.run.overlay.plan import Plan
 from rosh.run.permit import Permit, Restrictions
 from rosh.run.sandbox import confinement_for
+from rosh.run.sandbox.confinement import JOURNAL
 from rosh.run.scratch import Scratch
 
 TYPE_CHECKING = False
@@ -47,9 +48,11 @@ class Overlay:
         if not program:
             raise RunError(f"nothing was run: {bubblewrap.MISSING}")
         covered, writable = layers.choose(self._workspace, restrictions.caches)
-        removed = [path for path in restrictions.hidden if layers.removable(path, covered)]
+        own, journal = (*PRIVATE, scratch.path), f"{scratch.path}/{JOURNAL}"
+        confinement = confinement_for(restrictions, own, tuple(writable), journal)
+        removed = [path for path in confinement.masked if layers.removable(path, covered)]
         self._plan = Plan(
-            confinement=confinement_for(restrictions, (*PRIVATE, scratch.path), tuple(writable)),
+            confinement=confinement,
             removed={path: os.stat(os.path.dirname(path)).st_dev for path in removed},
             workspace=self._workspace,
             bash=bash,
@@ -78,7 +81,7 @@ class Overlay:
         unreadable = self._scratch.create(".rosh-mask")
         os.chmod(unreadable, 0)
         options = []
-        for path in layers.to_mask(self._restrictions.hidden, self._plan.removed):
+        for path in layers.to_mask(self._plan.confinement.masked, self._plan.removed):
             if inside_any(path, PRIVATE) and not inside_any(path, shown):
                 continue
             if os.path.isdir(path):  # left empty, since tools stop at a folder they cannot list

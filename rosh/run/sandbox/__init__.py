@@ -43,10 +43,15 @@ def obstacle() -> Obstacle | None:
 
 
 def confinement_for(
-    restrictions: Restrictions, own: tuple[str, ...], layers: tuple[str, ...] = ()
+    restrictions: Restrictions,
+    own: tuple[str, ...],
+    layers: tuple[str, ...] = (),
+    journal: str | None = None,
 ) -> Confinement:
     """A permit's restrictions, with the folders that the runner has made writable."""
-    return Confinement(system().level(), restrictions.hidden, restrictions.openings, own, layers)
+    hidden, openings = restrictions.hidden, restrictions.openings
+    supervision = restrictions.supervision
+    return Confinement(system().level(), hidden, openings, own, layers, supervision, journal)
 
 
 def confine(

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from rosh.base.terms import Opening
 
+JOURNAL = ".rosh-journal"  # in the scratch folder
+
 
 class Supervision(Record):
     """What a supervisor keeps from a line as it opens files, beside the paths that are hidden."""
@@ -39,6 +41,11 @@ class Confinement(Record):
     @property
     def writable(self) -> tuple[str, ...]:
         return self.own + self.layers
+
+    @property
+    def masked(self) -> frozenset[str]:
+        """What must be taken out of sight before the line starts, for want of a supervisor."""
+        return frozenset() if self.supervision else self.hidden
 
     def packed(self) -> bytes:
         """Paths travel as bytes, since the Python that unpacks them may have another locale."""

@@ -62,7 +62,7 @@ def abi() -> int:
 
 
 def restrict(confinement: Confinement) -> None:
-    """Let this process read all that is not hidden, and write to its folders and its streams."""
+    """Let this process read all that is not masked, and write to its folders and its streams."""
     level, opens = confinement.level, confinement.openings
     files, network, scopes = (sum(row[n] for row in _ADDED if row[0] <= level) for n in (1, 2, 3))
     if opens & {"network", "overlay"}:
@@ -71,7 +71,7 @@ def restrict(confinement: Confinement) -> None:
         files, scopes = files & ~_RESOLVE_UNIX, scopes & ~_ABSTRACT_SOCKETS
     rules = _Rules(files, network, scopes)
     rules.grant_path("/", _READ_DIR | _EXECUTE)
-    _grant_reading(rules, confinement.hidden)
+    _grant_reading(rules, confinement.masked)
     _grant_streams(rules)
     for path in confinement.writable:
         rules.grant_path(path, _OWN)

@@ -29,9 +29,7 @@ def start(confinement: Confinement) -> None:
 
     Nothing is imported from here on: in an overlay, the line could have rewritten it.
     """
-    # A rule for each sibling of a secret would shut out the files that are made later.
-    unhidden = confinement._replace(hidden=frozenset())
-    landlock.restrict(unhidden)
+    landlock.restrict(confinement)
     journal = Journal(confinement.journal)
     server, stand_in = Server(confinement, os.getpid(), journal), os.getpid()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
@@ -48,7 +46,7 @@ def start(confinement: Confinement) -> None:
             _reap(bash, stand_in, reporter)
         finally:
             os._exit(1)
-    landlock.restrict(unhidden)
+    landlock.restrict(confinement)
     listener = seccomp.restrict(confinement)
     theirs.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))])
     os.close(listener)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # What sshd and login set, beside the names that a line could export anyway.
 _LOGIN_NAMES = ("USER", "LOGNAME", "SHELL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "PWD")
+# Editors and agents set these for every shell. No reading form of git has a use for them.
+_FOR_CHANGES = {"GIT_EDITOR", "GIT_PAGER", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT"}
 
 
 def find_workspace(folder: str, home: str | None) -> str | None:
@@ -45,11 +47,25 @@ def cleaned(inherited: Mapping[str, str], policy: Policy, workspace: str | None)
     for name, value in list(environment.items()):
         if name in unwanted or looks_secret(value):
             del environment[name]
+    if not policy.locked and any(name.startswith("GIT_") for name in unwanted - _FOR_CHANGES):
+        environment |= _for_git(inherited, policy, workspace)
     environment.update(policy.environment)
     environment["PATH"] = _trusted(environment.get("PATH", ""), workspace) or ":".join(SYSTEM_PATH)
     if libraries := _trusted(environment.pop("LD_LIBRARY_PATH", ""), workspace):
         environment["LD_LIBRARY_PATH"] = libraries
     return environment
+
+
+def _for_git(inherited: Mapping[str, str], policy: Policy, workspace: str | None) -> dict[str, str]:
+    """A container names its safe folders through these. A policy can still drop one by name."""
+    from rosh.git import variables
+
+    def harmless() -> tuple[str, ...]:
+        return policy.commands["git"].harmless_config if "git" in policy.commands else ()
+
+    kept = variables.kept(inherited, workspace, harmless)
+    named = _matching(kept, set(policy.variables.dropped) - {"GIT_*"})
+    return {name: value for name, value in kept.items() if name not in named}
 
 
 def vetted(state: State, policy: Policy) -> State:

@@ -39,14 +39,15 @@ def allowed(decision: Decision) -> Permit:
         from rosh.core.rewrite import with_options
 
         text = with_options(text, needs.insertions)
-    environment = {**context.environment, **needs.environment}
+    environment = {**context.environment, **_set_by_entries(decision)}
     if decision.lookups:
         from rosh.core import hosts
 
         environment |= hosts.pins(decision.lookups)
     limits = Limits(context.policy.limits, context.policy.project_limits)
     if needs.unconfined:
-        return Permit(text, context.folder, environment, None, call=context.call, limits=limits)
+        permit = Permit(text, context.folder, environment, None, call=context.call, limits=limits)
+        return _equipped(permit, decision)
 
     confined = context.no_sandbox is None
     hidden = _hidden(decision) if confined else set()
@@ -64,8 +65,12 @@ def allowed(decision: Decision) -> Permit:
     if "overlay" in needs.openings:
         environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
         caches = _caches(context.policy, environment) + _gits_folders(context.workspace)
+    if needs.git_settings:
+        from rosh.git import config
+
+        environment |= config.as_variables(needs.git_settings.items(), environment)
     restrictions = Restrictions(frozenset(hidden), frozenset(needs.openings), caches)
-    return Permit(
+    permit = Permit(
         text=text,
         folder=context.folder,
         environment=environment,
@@ -75,6 +80,29 @@ def allowed(decision: Decision) -> Permit:
         git_index=index,
         limits=limits,
     )
+    return _equipped(permit, decision)
+
+
+def _set_by_entries(decision: Decision) -> dict[str, str]:
+    """In an overlay a tool can use its real cache, which is warm, so it gets no scratch one."""
+    needs = decision.judgement.needs
+    real = decision.context.policy.caches if "overlay" in needs.openings else ()
+    return {
+        name: value
+        for name, value in needs.environment.items()
+        if not (f"${name}" in real and value.startswith("$TMPDIR/"))
+    }
+
+
+def _equipped(permit: Permit, decision: Decision) -> Permit:
+    """With the files and the guards that the line's programs need."""
+    needs = decision.judgement.needs
+    permit = permit._replace(files=needs.files)
+    if needs.guards:
+        from rosh.core.guarding import guarded
+
+        return guarded(permit, decision)
+    return permit
 
 
 def _caches(policy: Policy, environment: Mapping[str, str]) -> tuple[str, ...]:

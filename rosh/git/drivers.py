@@ -10,6 +10,7 @@ import os
 
 from rosh.git import config
 from rosh.git.files import CONFIG_LIMIT, Unreadable, read
+from rosh.git.forms import Form
 from rosh.git.repository import Repository, family, own_files
 
 TYPE_CHECKING = False
@@ -27,27 +28,27 @@ _PLAIN = (
     *("count-objects", "version", "notes", "worktree", "check-ignore", "check-attr", "describe"),
     *("check-ref-format", "check-mailmap", "stripspace", "patch-id", "shortlog", "rev-list"),
 )
+_WITH_ATTRIBUTES = ("--dirty", "--broken", "--textconv", "--filters")
 _WITHOUT_REPOSITORY = ("diff", "grep", "hash-object", "apply")
 _MOST_FOLDERS = 100_000
 
 
 def doubt(
-    subcommand: str,
-    words: Sequence[str],
+    form: Form,
     repository: Repository | None,
     folder: str,
     environment: Mapping[str, str],
     search: bool,
 ) -> str | None:
     """Why a git command may run such a program. With `search`, untracked folders count too."""
-    name = subcommand.partition(" ")[0]
+    name, words = form.name.partition(" ")[0], form.words
     if not repository and name not in _WITHOUT_REPOSITORY:
         return None
     try:
         found = list(config.every_setting(environment, own_files(repository) if repository else ()))
         if key := _unconditional(name, words, found):
             return f"the setting {key} makes git run another program"
-        defined = set() if name in _PLAIN else _defined(found)
+        defined = set() if ignores_attributes(form) else _defined(found)
         if not defined:
             return None
         if _reads_stored_attributes(name, words, found):
@@ -64,6 +65,14 @@ def doubt(
     return None
 
 
+def ignores_attributes(form: Form) -> bool:
+    """A plain log does. With a summary it may compare contents to find renames, but unconverted."""
+    plain_log = form.name in ("log", "reflog") and not form.prints_files
+    if form.name in ("describe", "cat-file"):
+        return not any(word.startswith(_WITH_ATTRIBUTES) for word in form.arguments)
+    return plain_log or form.name == "lfs env" or form.name in _PLAIN
+
+
 def _unconditional(name: str, words: Sequence[str], found: list[tuple[str, str]]) -> str | None:
     """A setting by which this subcommand runs a program, whatever the attributes are."""
     formats = {word.removeprefix("--format=").removeprefix("--pretty=") for word in words}
@@ -73,19 +82,36 @@ def _unconditional(name: str, words: Sequence[str], found: list[tuple[str, str]]
             runs = name == "diff" and "--no-ext-diff" not in words
         elif key == "diff.default.textconv":  # the driver of each file that has no other
             runs = name not in _PLAIN
-        elif key == "log.showsignature":
-            runs = name in _LOGS and "--no-show-signature" not in words
-        elif key == "format.pretty" or section == "pretty":
-            runs = name in _LOGS and any(f"%{flag}G" in value for flag in ("", "+", "-", " "))
-        elif key in ("branch.sort", "tag.sort"):
-            runs = name == section and "signature" in value
         elif section == "tar" and rest.endswith(".command"):
             runs = name == "archive" and rest.removesuffix(".command") in formats
         else:
-            runs = False
+            runs = _asks_for_signatures(name, words, key, value)
         if runs and config.is_on(value):
             return key
     return None
+
+
+def checks_signatures(form: Form, repository: Repository, environment: Mapping[str, str]) -> bool:
+    """Whether a setting makes this command run gpg."""
+    name = form.name.partition(" ")[0]
+    if name not in (*_LOGS, "branch", "tag"):
+        return False
+    try:
+        found = config.every_setting(environment, own_files(repository))
+        return any(_asks_for_signatures(name, form.words, *setting) for setting in found)
+    except Unreadable:
+        return False
+
+
+def _asks_for_signatures(name: str, words: Sequence[str], key: str, value: str) -> bool:
+    if key == "log.showsignature":
+        return name in _LOGS and config.is_on(value) and "--no-show-signature" not in words
+    if key == "format.pretty" or key.startswith("pretty."):
+        chosen = key == "format.pretty" or any(
+            w.endswith("=" + key.partition(".")[2]) for w in words
+        )
+        return name in _LOGS and chosen and any(f"%{f}G" in value for f in ("", "+", "-", " "))
+    return key == f"{name}.sort" and "signature" in value
 
 
 def _defined(found: list[tuple[str, str]]) -> set[str]:

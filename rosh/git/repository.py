@@ -9,7 +9,7 @@ import os
 
 from rosh.base.patterns import matches
 from rosh.base.records import Record
-from rosh.git import config
+from rosh.git import config, credentials
 from rosh.git.files import CONFIG_LIMIT, Index, Unreadable, index, read, settings
 
 TYPE_CHECKING = False
@@ -69,9 +69,10 @@ def is_harmless(setting: str, harmless: tuple[str, ...]) -> bool:
 
 
 def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
-    """Those of these absolute paths that are files in its index, or in a submodule's."""
+    """Those of these absolute paths that git must read: its settings, and the files in its index
+    or in a submodule's."""
     wanted = set(paths)
-    found: set[str] = set()
+    found = set(filter(credentials.held_by, wanted))
     if not any(path.startswith(os.path.join(repository.top, "")) for path in wanted):
         return found
     try:

@@ -6,6 +6,7 @@ from rosh.base.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from rosh.base.notes import Note
     from rosh.base.terms import Opening
 
 
@@ -31,6 +32,7 @@ class Needs:
         self.guards: list[str] = []  # programs that start through rosh.guard
         self.git_settings: dict[str, str] = {}
         self.files: dict[str, bytes] = {}  # for the scratch folder: harmless parts of settings
+        self.notes: list[Note] = []  # those that are known before it runs
         self.insertions: dict[int, set[str]] = {}  # options to add, by their place in the line
         self.secrets: set[str] = set()  # those inside the trees that it reads
         self.listed: set[str] = set()  # folders whose names may become arguments

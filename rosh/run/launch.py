@@ -41,6 +41,7 @@ _BASHES = (
     "/usr/local/bin/bash",
     "/run/current-system/sw/bin/bash",
 )
+_IN_SCRATCH = "$TMPDIR/"  # how a value of the permit's names a path in the scratch folder
 _LONGEST_ARGUMENT = 120_000  # bytes; the kernel takes 128 KiB, and a prefix may be added
 
 
@@ -80,6 +81,7 @@ class Launch:
         self._scratch: scratch.Scratch | None = None
         self._overlay: Overlay | None = None
         self._report: int | None = None
+        self._guard_notes: int | None = None
         try:
             self._prepare(permit.call)
         except BaseException as error:
@@ -95,10 +97,13 @@ class Launch:
         if "\0" in permit.text:
             raise RunError("nothing was run: bash cannot be given a NUL character")
         long = len(os.fsencode(permit.text)) > _LONGEST_ARGUMENT
-        if permit.restrictions or permit.git_index or call.state or long:
+        furnished = any(value.startswith(_IN_SCRATCH) for value in environment.values())
+        if permit.restrictions or permit.git_index or call.state or long or furnished:
             self._scratch = scratch.make(environment.get("TMPDIR"), permit.workspace)
         if permit.restrictions and self._scratch:
             environment["TMPDIR"] = self._scratch.path
+        if furnished:
+            self._furnish(scratch.required(self._scratch))
         if permit.git_index:
             # Git trusts an entry only if it is older than the index, so the copy keeps its time.
             copy = scratch.required(self._scratch).copy(permit.git_index, ".rosh-index")
@@ -113,6 +118,18 @@ class Launch:
             environment["TMPDIR"] = "/tmp"
             self._overlay = Overlay(permit, permit.restrictions, scratch.required(self._scratch))
             self._overlay.plan(self._program, self._arguments, environment)
+
+    def _furnish(self, folder: scratch.Scratch) -> None:
+        """Make the permit's files, and give the variables that lead here their real paths."""
+        from rosh import guard
+
+        for name, content in self._permit.files.items():
+            path = folder.create(name, content)
+            if name == guard.NOTES:
+                self._guard_notes = os.open(path, os.O_RDONLY)
+        for name, value in self._environment.items():
+            if value.startswith(_IN_SCRATCH):
+                self._environment[name] = f"{folder.path}/{value.removeprefix(_IN_SCRATCH)}"
 
     def _with_prelude(self, call: Call, long: bool) -> str:
         """All that comes before the text is on its first line, so its line numbers hold."""
@@ -166,6 +183,10 @@ class Launch:
         After an overlay this may raise RunError.
         """
         notes = self._overlay.finish(status) if self._overlay else ()
+        if self._guard_notes is not None:
+            from rosh.guard.notes import collect
+
+            notes = (*collect(self._guard_notes), *notes)
         return self._reported(status)._replace(notes=notes)
 
     def _reported(self, status: int) -> Result:
@@ -194,8 +215,9 @@ class Launch:
         """Call once. With `in_use`, the scratch folder stays for the line's background jobs."""
         if self._overlay:
             self._overlay.close()
-        if self._report is not None:
-            os.close(self._report)
+        for descriptor in (self._report, self._guard_notes):
+            if descriptor is not None:
+                os.close(descriptor)
         if self._scratch:
             if not in_use:
                 self._scratch.remove()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rosh.base.terms import Role
 
 _CONTENT: frozenset[Role] = frozenset({"FILE", "TREE", "LIST", "REVPATH", "INPUT", "SED", "AWK"})
+_TAR_ENDINGS = (".tar", ".tgz", ".taz", ".tbz", ".tbz2", ".txz", ".tlz", ".tzst")
 _INNER: frozenset[Role] = frozenset({"COMMAND", "BASH", "SH"})
 
 
@@ -112,6 +113,10 @@ def _check_role(
                 inquiry.needs.listed.update(real for _, real in folders)
         case "FILE" | "TREE":
             files = invocation.check_paths(values, content=True)
+            if tars := [file for file in files if _is_tar(file[1])]:
+                from rosh.judge.programs import archives
+
+                archives.check_whole(invocation, levels[-1], tars)
             if role == "TREE" or invocation.recursive:
                 from rosh.judge.programs import searchers
 
@@ -158,6 +163,10 @@ def _check_role(
         case _:
             message = f"rosh cannot judge an argument of the kind {role}"
             inquiry.ask("unknown-argument", message, values[0])
+
+
+def _is_tar(path: str) -> bool:
+    return path.endswith(_TAR_ENDINGS) or path.rpartition(".")[0].endswith(".tar")
 
 
 def _is_assignment(text: str) -> bool:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from rosh.base.notes import Note, listing
 from rosh.base.paths import inside
 from rosh.base.text import quoted
 from rosh.git import drivers, repository
+from rosh.git.forms import Form, form_of
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command.invocation import Invocation
@@ -23,20 +25,28 @@ def check_settings(inquiry: Inquiry, entry: Entry, settings: list[Argument]) -> 
 
 def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
     inquiry, at, folder = invocation.inquiry, invocation.words[0], invocation.folders[-1]
-    operands = invocation.check_paths(_paths_in(invocation.values.get("REVPATH", [])), content=True)
+    form = form_of([word.text for word in invocation.words[1:]])
+    operands = _check_revisions(invocation, form)
     real = UNKNOWN if UNKNOWN in folder else inquiry.disk.resolve(folder)
     if real == UNKNOWN:
         inquiry.doubt("repository", "which repository git would use can only be told later", at)
         inquiry.needs.mark_unseen()
+        _provide_for_helpers(inquiry, form)
         return
     found, doubt = inquiry.disk.remember((real, id(program)), lambda: _inspect(real, program))
     if doubt:
         inquiry.doubt("repository", f"this repository {doubt}", at)
-    elif doubt := _driver(invocation, subcommand, found, real):
+    elif doubt := _driver(invocation, form, found, real):
         inquiry.doubt("repository", doubt, at)
     # The programs that a repository names or chooses can read anything.
     if doubt or "GITDIR" in invocation.values:
         inquiry.needs.mark_unseen()
+        _provide_for_helpers(inquiry, form)
+    if form.checks_signatures or _is_set_to_check_signatures(inquiry, form, found):
+        from rosh.judge.programs import settings
+
+        settings.give_public_keys(inquiry)
+    _note_lost_settings(inquiry)
     if found:
         inquiry.needs.repositories[found.git_dir] = real
         # git moves to the top of its work tree, and opens some files from there.
@@ -53,23 +63,54 @@ def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
                 inquiry.needs.mark_exposed()
 
 
+def _provide_for_helpers(inquiry: Inquiry, form: Form) -> None:
+    """Git LFS stores each file that it filters, even if git only compares the result."""
+    if not drivers.ignores_attributes(form):
+        inquiry.needs.git_settings["lfs.storage"] = "$TMPDIR/.rosh-lfs"
+
+
+def _is_set_to_check_signatures(
+    inquiry: Inquiry, form: Form, found: repository.Repository | None
+) -> bool:
+    return found is not None and drivers.checks_signatures(form, found, inquiry.context.environment)
+
+
+def _note_lost_settings(inquiry: Inquiry) -> None:
+    context = inquiry.context
+    if "GIT_CONFIG_COUNT" in context.trusted:
+        from rosh.git import variables
+
+        if keys := variables.lost(context.trusted, context.environment):
+            message = f"`git` ran without settings that may name a program: {listing(keys)}"
+            inquiry.needs.notes.append(Note("setting", message))
+
+
 def _driver(
-    invocation: Invocation, subcommand: Entry, found: repository.Repository | None, folder: str
+    invocation: Invocation, form: Form, found: repository.Repository | None, folder: str
 ) -> str | None:
     """Why this command may run a program that the user's or the system's settings define."""
     inquiry, context = invocation.inquiry, invocation.inquiry.context
-    name, words = subcommand.name.partition(" ")[2], tuple(w.text for w in invocation.words)
     # Under the sandbox a driver that is missed does no harm, so no tree is searched for it.
     search = context.no_sandbox is not None and inquiry.disk.walk
     return inquiry.disk.remember(
-        ("drivers", folder, words, search),
-        lambda: drivers.doubt(name, words, found, folder, context.environment, search),
+        ("drivers", folder, *form.words, search),
+        lambda: drivers.doubt(form, found, folder, context.environment, search),
     )
 
 
 def _inspect(folder: str, entry: Entry) -> tuple[repository.Repository | None, str | None]:
     found = repository.find(folder)
     return found, repository.distrust(found, entry.harmless_config) if found else None
+
+
+def _check_revisions(invocation: Invocation, form: Form) -> list[tuple[Argument, str]]:
+    """A secret's history and the size of its changes can be seen, like its name."""
+    found = []
+    for word in invocation.values.get("REVPATH", []):
+        is_object = ":" in word.text and word.text not in form.arguments[len(form.leading) :]
+        content = form.prints_files or is_object
+        found += invocation.check_paths(_paths_in([word]), content)
+    return found
 
 
 def _paths_in(words: list[Argument]) -> list[Argument]:

@@ -1,0 +1,34 @@
+"""Making a line's programs start through their guards. See rosh.guard."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from rosh import guard
+from rosh.base.errors import RunError
+from rosh.core.decide import Decision
+from rosh.guard.rules import Rules
+from rosh.policy.rules import PathRules
+from rosh.run.permit import Permit
+
+
+def guarded(permit: Permit, decision: Decision) -> Permit:
+    context, programs = decision.context, sorted(set(decision.judgement.needs.guards))
+    folders = [guard.path_folder(program) for program in programs]
+    for program, folder in zip(programs, folders, strict=True):
+        # Bash would pass over it without a word, and start the real program.
+        if ":" in folder or not os.access(f"{folder}/{program}", os.X_OK):
+            raise RunError(f"nothing was run: {folder}/{program} cannot be started; reinstall rosh")
+    layers = (context.policy.paths, context.policy.project_paths)
+    rules = Rules(tuple(PathRules(layer, context.home).forms() for layer in layers if layer))
+    variables = {
+        "PATH": ":".join([*folders, permit.environment["PATH"]]),
+        guard.PATH: ":".join(folders),
+        guard.SCRATCH: f"$TMPDIR/{guard.OWN_FOLDER}",
+        guard.PYTHON: sys.executable,
+        guard.RULES: rules.encode(),
+    }
+    return permit._replace(
+        environment={**permit.environment, **variables}, files={**permit.files, guard.NOTES: b""}
+    )

@@ -85,6 +85,12 @@ def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
     return found
 
 
+def own_folders(workspace: str) -> tuple[str, ...]:
+    """A linked work tree and a submodule keep git's own files outside the workspace."""
+    found = find(workspace)
+    return (found.git_dir, found.common_dir) if found and found.common_dir else ()
+
+
 def files(repository: Repository) -> Iterator[str]:
     """The absolute paths in its index and in its submodules', as far as they can be read."""
     try:

@@ -115,27 +115,6 @@ def _remove(path: str) -> None:
     except FileNotFoundError:
         pass
     except OSError:
-        _remove_tree(path)
+        from rosh.base.removal import remove_tree
 
-
-def _remove_tree(path: str) -> None:
-    import contextlib
-    import shutil
-
-    # A line can make folders that even their owner may not enter. It can also swap one for a
-    # link at any moment, so the mode is changed through a descriptor that is no link.
-    with contextlib.suppress(OSError, RecursionError):
-        _open_up(path, None)
-        for _, folders, _, parent in os.fwalk(path):
-            for name in folders:
-                with contextlib.suppress(OSError):
-                    _open_up(name, parent)
-        shutil.rmtree(path)
-
-
-def _open_up(name: str, parent: int | None) -> None:
-    folder = os.open(name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-    try:
-        os.chmod(f"/proc/self/fd/{folder}", 0o700)
-    finally:
-        os.close(folder)
+        remove_tree(path)

@@ -61,7 +61,10 @@ def remove_secret(secret: str, real_device: int) -> None:
         return
     if os.stat(os.path.dirname(secret)).st_dev == real_device:
         raise OSError(f"no overlay covers {secret}")
-    os.unlink(secret)
+    try:
+        os.unlink(secret)
+    except FileNotFoundError:
+        return  # another of the draft's lines was quicker
 
 
 def _protect_devices() -> None:

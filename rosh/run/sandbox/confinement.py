@@ -37,6 +37,8 @@ class Confinement(Record):
     layers: tuple[str, ...] = ()  # writable folders that an overlay covers
     supervision: Supervision | None = None
     journal: str | None = None  # a file in which the supervisor says what was refused
+    shared: bool = False  # it may reach the other processes and sockets of its namespaces
+    in_callers_group: bool = False  # of a shared line: its process group reaches outside them
 
     @property
     def writable(self) -> tuple[str, ...]:

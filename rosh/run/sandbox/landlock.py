@@ -69,12 +69,14 @@ def restrict(confinement: Confinement) -> None:
         network = 0
     if "unix" in opens:
         files, scopes = files & ~_RESOLVE_UNIX, scopes & ~_ABSTRACT_SOCKETS
+    if confinement.shared:  # with the network open, abstract sockets are the host's
+        scopes &= _ABSTRACT_SOCKETS if "network" in opens else 0
     rules = _Rules(files, network, scopes)
     rules.grant_path("/", _READ_DIR | _EXECUTE)
     _grant_reading(rules, confinement.masked)
     _grant_streams(rules)
     for path in confinement.writable:
-        rules.grant_path(path, _OWN)
+        rules.grant_path(path, _OWN | _RESOLVE_UNIX if confinement.shared else _OWN)
     syscall(_RESTRICT_SELF, rules.descriptor, 0)
     os.close(rules.descriptor)
 

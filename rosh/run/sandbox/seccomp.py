@@ -85,6 +85,8 @@ def restrict(confinement: Confinement) -> int:
     For a supervised line, the result is the listener that its supervisor must answer.
     """
     rules = _rules(confinement.level, confinement.openings)
+    if confinement.in_callers_group:  # `kill 0` is the one way to name processes outside
+        rules["kill"] = _when(0, (0,), _REFUSE) + _ALLOW
     if confinement.supervision:
         rules |= _supervised(confinement.level, confinement.openings)
     column, architecture = MACHINES[os.uname().machine]

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
 
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 WORKSPACE = "$WORKSPACE"  # at the start of a path rule
+# What git's configuration files are called.
+GIT_SETTINGS = frozenset(
+    {"config", "config.worktree", "gitconfig", ".gitconfig", ".gitconfig.local"}
+)
 _HOMES = ("~", "$HOME", "${HOME}")
 
 

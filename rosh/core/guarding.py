@@ -9,7 +9,7 @@ from rosh import guard
 from rosh.base.errors import RunError
 from rosh.core.decide import Decision
 from rosh.guard.rules import Rules
-from rosh.policy.rules import PathRules
+from rosh.judge.files.secrets import Secrets
 from rosh.run.permit import Permit
 
 
@@ -20,8 +20,8 @@ def guarded(permit: Permit, decision: Decision) -> Permit:
         # Bash would pass over it without a word, and start the real program.
         if ":" in folder or not os.access(f"{folder}/{program}", os.X_OK):
             raise RunError(f"nothing was run: {folder}/{program} cannot be started; reinstall rosh")
-    layers = (context.policy.paths, context.policy.project_paths)
-    rules = Rules(tuple(PathRules(layer, context.home).forms() for layer in layers if layer))
+    layers = Secrets.of(context.policy, context.home, decision.disk).patterns()
+    rules = Rules(tuple(layer[::-1] for layer in layers))
     variables = {
         "PATH": ":".join([*folders, permit.environment["PATH"]]),
         guard.PATH: ":".join(folders),

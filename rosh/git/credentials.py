@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
+from rosh.base.paths import GIT_SETTINGS
 from rosh.git.files import CONFIG_LIMIT, Unreadable, read, settings
 
 MASK = "***"
-FILE_NAMES = ("config", "config.worktree", ".gitconfig", "gitconfig", ".gitconfig.local")
 
 _SECRET_NAMES = ("token", "password", "passwd", "pass", "secret", "apikey")
 _SHORTEST = 6  # a shorter value is a switch, such as "true"
@@ -33,7 +33,7 @@ def masks(key: str, value: str) -> dict[str, str]:
 def held_by(path: str) -> bool:
     """Whether this is one of git's configuration files, with a credential in it."""
     folder, name = os.path.split(path)
-    if name not in FILE_NAMES:
+    if name not in GIT_SETTINGS:
         return False
     # Many programs have a `config`. Git's lies beside HEAD, or in ~/.config/git.
     if name == "config" and not folder.endswith("/git") and not os.path.lexists(f"{folder}/HEAD"):

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import os
 
-from rosh.base.paths import expand_home, inside
+from rosh.base.paths import expand_home
+from rosh.core import secrets
 from rosh.core.decide import Decision
-from rosh.judge.files.secrets import Secrets
 from rosh.policy.model import Policy
 from rosh.run.permit import Limits, Permit, Restrictions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-
-# Outside a workspace, `cat $file` must not wait for a search of the whole machine.
-SEARCH_LIMIT = 50_000
 
 
 def approved(decision: Decision) -> Permit:
@@ -50,7 +47,7 @@ def allowed(decision: Decision) -> Permit:
         return _equipped(permit, decision)
 
     confined = context.no_sandbox is None
-    hidden = _hidden(decision) if confined else set()
+    hiding = secrets.choose(decision) if confined else secrets.Hiding()
     index = None
     for folder in needs.repositories.values():
         from rosh.git import repository
@@ -58,9 +55,6 @@ def allowed(decision: Decision) -> Permit:
         if found := repository.find(folder):
             environment.update(repository.quieting(found, environment))
             index = None if confined else os.path.join(found.git_dir, "index")
-            if not needs.exposed:
-                # `git diff` dies on a tracked file that it cannot read.
-                hidden -= repository.tracked(found, hidden)
     caches: tuple[str, ...] = ()
     if "overlay" in needs.openings:
         environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
@@ -69,7 +63,9 @@ def allowed(decision: Decision) -> Permit:
         from rosh.git import config
 
         environment |= config.as_variables(needs.git_settings.items(), environment)
-    restrictions = Restrictions(frozenset(hidden), frozenset(needs.openings), caches)
+    restrictions = Restrictions(
+        hiding.hidden, frozenset(needs.openings), caches, hiding.supervision
+    )
     permit = Permit(
         text=text,
         folder=context.folder,
@@ -122,18 +118,3 @@ def _gits_folders(workspace: str | None) -> tuple[str, ...]:
 
     found = repository.find(workspace) if workspace else None
     return (found.git_dir, found.common_dir) if found and found.common_dir else ()
-
-
-def _hidden(decision: Decision) -> set[str]:
-    context, needs, disk = decision.context, decision.judgement.needs, decision.disk
-    secrets = Secrets.of(context.policy, context.home, disk)
-    hidden = secrets.anchors().union(needs.secrets)
-    start = context.workspace or disk.resolve(context.folder)
-    for folder in {start, *needs.listed} if needs.unseen else ():
-        if folder == context.workspace:
-            hidden.update(secrets.search(folder, follow=False).secrets)
-        elif not (context.workspace and inside(folder, context.workspace)):
-            hidden.update(secrets.search(folder, follow=False, most=SEARCH_LIMIT).secrets)
-    if decision.judgement.basis == "proved":
-        hidden -= {disk.resolve(expand_home(path, context.home)) for path in needs.credentials}
-    return hidden

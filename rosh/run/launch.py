@@ -22,9 +22,10 @@ from rosh.base.call import Call
 from rosh.base.errors import RunError
 from rosh.base.text import shell_word
 from rosh.run import sandbox, scratch
+from rosh.run.children import shell_status as shell_status
 from rosh.run.limits import Watch
 from rosh.run.permit import Permit, Result
-from rosh.run.sandbox import landlock
+from rosh.run.sandbox.confinement import JOURNAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,12 +44,6 @@ _BASHES = (
 )
 _IN_SCRATCH = "$TMPDIR/"  # how a value of the permit's names a path in the scratch folder
 _LONGEST_ARGUMENT = 120_000  # bytes; the kernel takes 128 KiB, and a prefix may be added
-
-
-def shell_status(wait_status: int) -> int:
-    """What a shell calls the status that waitpid gave: 128+N after signal N."""
-    code = os.waitstatus_to_exitcode(wait_status)
-    return code if code >= 0 else 128 - code
 
 
 def find_bash() -> str:
@@ -81,6 +76,7 @@ class Launch:
         self._scratch: scratch.Scratch | None = None
         self._overlay: Overlay | None = None
         self._report: int | None = None
+        self._journal: int | None = None
         self._guard_notes: int | None = None
         try:
             self._prepare(permit.call)
@@ -102,6 +98,8 @@ class Launch:
             self._scratch = scratch.make(environment.get("TMPDIR"), permit.workspace)
         if permit.restrictions and self._scratch:
             environment["TMPDIR"] = self._scratch.path
+            if permit.restrictions.supervision:
+                self._journal = os.open(self._scratch.create(JOURNAL), os.O_RDONLY)
         if furnished:
             self._furnish(scratch.required(self._scratch))
         if permit.git_index:
@@ -164,13 +162,10 @@ class Launch:
                 self._overlay.start()
             if permit.restrictions:
                 doing = "the sandbox could not be set up"
-                writable = [self._scratch.path] if self._scratch else []
-                sandbox.confine(
-                    landlock.abi(),
-                    writable,
-                    permit.restrictions.hidden,
-                    permit.restrictions.openings,
-                )
+                own = (self._scratch.path,) if self._scratch else ()
+                journal = f"{own[0]}/{JOURNAL}" if own else None
+                confinement = sandbox.confinement_for(permit.restrictions, own, journal=journal)
+                sandbox.system().confine(confinement)
             doing = f"cannot start {self._program}"
             os.execve(self._program, self._arguments, self._environment)
         except (OSError, ValueError) as error:
@@ -183,6 +178,10 @@ class Launch:
         After an overlay this may raise RunError.
         """
         notes = self._overlay.finish(status) if self._overlay else ()
+        if self._journal is not None:
+            from rosh.run.supervisor.notes import notes_on
+
+            notes = (*notes_on(self._permit, self._journal, status), *notes)
         if self._guard_notes is not None:
             from rosh.guard.notes import collect
 
@@ -202,6 +201,11 @@ class Launch:
         folders = [self._scratch.path] if self._scratch else []
         return Watch(self._permit.limits, folders, overlay=self._overlay is not None)
 
+    def leaves_a_supervisor(self) -> bool:
+        """Whether the one child that can outlive bash is the supervisor of its background jobs."""
+        restrictions = self._permit.restrictions
+        return bool(restrictions and restrictions.supervision and not self._overlay)
+
     def locks(self) -> list[int]:
         """The descriptors that a process must keep open, if the scratch folder outlives rosh."""
         return [self._scratch.lock] if self._scratch else []
@@ -215,7 +219,7 @@ class Launch:
         """Call once. With `in_use`, the scratch folder stays for the line's background jobs."""
         if self._overlay:
             self._overlay.close()
-        for descriptor in (self._report, self._guard_notes):
+        for descriptor in (self._report, self._guard_notes, self._journal):
             if descriptor is not None:
                 os.close(descriptor)
         if self._scratch:

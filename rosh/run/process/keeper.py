@@ -17,7 +17,9 @@ import time
 
 from rosh.base.errors import RunError
 from rosh.base.records import Record
-from rosh.run.launch import Launch, shell_status
+from rosh.run.children import close_all_but as close_all_but
+from rosh.run.children import shell_status
+from rosh.run.launch import Launch
 from rosh.run.limits import KILLED, Breach
 from rosh.run.permit import Streams
 from rosh.run.sandbox import kernel
@@ -65,20 +67,6 @@ def fork(work: Callable[[], object]) -> int:
         os._exit(126)
 
 
-def close_all_but(*kept: int) -> None:
-    """A process that lingers must not hold the caller's pipes open."""
-    low = 0
-    for descriptor in sorted(kept):
-        if low < descriptor:
-            os.closerange(low, descriptor)
-        low = descriptor + 1
-    try:  # the limit may be a billion, and some Pythons would try each number
-        highest = max(map(int, os.listdir("/proc/self/fd")))
-    except FileNotFoundError:
-        highest = os.sysconf("SC_OPEN_MAX")
-    os.closerange(low, highest + 1)
-
-
 class Keeper:
     """Made in a child of rosh in which ENDINGS and WAKERS are blocked."""
 
@@ -87,6 +75,7 @@ class Keeper:
         self._orders, self._reports = orders, reports
         self._group = os.getpgrp()
         self._status: int | None = None
+        self._orphaned = False  # the background jobs have lost their supervisor
 
     def keep(self, mask: set[int]) -> None:
         """Run the line with the signal mask `mask`, and stay until its last process is gone."""
@@ -103,7 +92,7 @@ class Keeper:
         fcntl.fcntl(self._orders, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
         watch, reported = self._launch.watch(), False
         try:
-            while self._obey() and self._reap():
+            while self._obey() and self._reap() and not self._orphaned:
                 # Background jobs are measured first: once rosh has gone, there can be no note.
                 if self._status is not None and not reported and not watch.look():
                     self._report(errors, remaining=True, breach=None)
@@ -146,6 +135,8 @@ class Keeper:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] == self._bash:
                     self._status = shell_status(ended[1])
+                elif self._status is not None and self._launch.leaves_a_supervisor():
+                    self._orphaned = True
         except ChildProcessError:
             return False
         return True

@@ -13,7 +13,8 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from rosh.base.errors import RunError
-from rosh.run.launch import Launch, shell_status
+from rosh.run.children import close_all_but, shell_status
+from rosh.run.launch import Launch
 from rosh.run.limits import Watch
 from rosh.run.process import keeper
 from rosh.run.process.family import Family
@@ -43,7 +44,7 @@ def lead(launch: Launch, channel: int, stdin: int) -> NoReturn:
         for number in _HELD:
             signal.signal(number, signal.SIG_DFL)
         # pexpect waits for a pipe that an exec would close, and this process never executes.
-        keeper.close_all_but(*{0, 1, 2, channel, stdin})
+        close_all_but(*{0, 1, 2, channel, stdin})
         kernel.adopt_orphans()
         if os.read(channel, 1):
             watch = launch.watch()

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Protocol
 
-    from rosh.base.terms import Opening
     from rosh.run.permit import Restrictions
 
     class Sandbox(Protocol):
@@ -52,9 +51,3 @@ def confinement_for(
     hidden, openings = restrictions.hidden, restrictions.openings
     supervision = restrictions.supervision
     return Confinement(system().level(), hidden, openings, own, layers, supervision, journal)
-
-
-def confine(
-    level: int, writable: list[str], hidden: frozenset[str], opens: frozenset[Opening]
-) -> None:
-    system().confine(Confinement(level, hidden, opens, tuple(writable)))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 
-def of(permit: Permit, descriptor: int, status: int) -> Iterator[Note]:
+def notes_on(permit: Permit, descriptor: int, status: int) -> Iterator[Note]:
     assert permit.restrictions and permit.restrictions.supervision
     policy = f"the {permit.restrictions.supervision.policy} policy"
     events, folder = journal.read(descriptor, failed=status != 0), os.path.realpath(permit.folder)

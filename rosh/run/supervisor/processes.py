@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _socket
 import _thread
+import gc
 import os
 import struct
 
@@ -41,6 +42,7 @@ def start(confinement: Confinement) -> None:
     ours, theirs = _socket.socketpair()
     if bash := os.fork():
         try:
+            gc.freeze()  # an old object would close its descriptor, whose number is used again
             close_all_but(ours.fileno(), reporter, journal.descriptor)
             _supervise(server, ours)
             _reap(bash, stand_in, reporter)

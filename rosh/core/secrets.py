@@ -1,0 +1,90 @@
+"""What to hide from an allowed line, and whether that takes a supervisor."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.paths import expand_home, inside
+from rosh.base.records import Record
+from rosh.core.decide import Decision
+from rosh.judge.files.secrets import Secrets
+from rosh.run import sandbox
+from rosh.run.sandbox.confinement import Supervision
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from rosh.git.repository import Repository
+    from rosh.judge.needs import Needs
+
+
+class Hiding(Record):
+    hidden: frozenset[str] = frozenset()
+    supervision: Supervision | None = None
+
+
+def choose(decision: Decision) -> Hiding:
+    context, needs, disk = decision.context, decision.judgement.needs, decision.disk
+    secrets = Secrets.of(context.policy, context.home, disk)
+    spared: set[str] = set()
+    if decision.judgement.basis == "proved":
+        spared = {disk.resolve(expand_home(path, context.home)) for path in needs.credentials}
+    hidden = secrets.anchors().union(needs.secrets, needs.nearby) - spared
+    repositories = list(_repositories(decision))
+    tracked: set[str] = set()
+    if repositories:
+        from rosh.git import repository
+
+        tracked = tracked.union(*(repository.tracked(found, hidden) for found in repositories))
+
+    # Landlock cannot let git read a file that it keeps from another program of the line.
+    shared = bool(tracked) and needs.exposed
+    wanted = needs.unseen or shared or _outlasts(needs, hidden)
+    if (wanted or not sandbox.system().can_hide(hidden)) and not context.no_supervisor():
+        for found in repositories:
+            tracked.update(secrets.among(repository.files(found)))
+        git = frozenset(_gits(context.environment["PATH"]) if tracked else ())
+        supervision = Supervision(
+            context.policy.name, secrets.patterns(), frozenset(spared), git, frozenset(tracked)
+        )
+        return Hiding(frozenset(hidden), supervision)
+    return Hiding(frozenset(hidden if needs.exposed else hidden - tracked))
+
+
+def _outlasts(needs: Needs, hidden: set[str]) -> bool:
+    """Whether the line may still be opening files when what was found beforehand is out of date.
+
+    A new secret can turn up in a tree or a glob. And Landlock hides a path by granting the others
+    in each folder above it, which leaves out a file that is made there later, as a rotated log is.
+    """
+    if not needs.waits or not needs.opened:
+        return False
+    return needs.gathers or any(inside(path, folder) for folder in needs.opened for path in hidden)
+
+
+def _repositories(decision: Decision) -> Iterator[Repository]:
+    """Those that the line names, and the workspace's if it may start git unseen."""
+    context, judgement = decision.context, decision.judgement
+    folders = set(judgement.needs.repositories.values())
+    if judgement.needs.unseen and context.workspace:
+        commands = [step for step in judgement.steps if step.kind == "command"]
+        unknown = any(
+            not step.entry or step.entry.confined or step.words[0] == "git" for step in commands
+        )
+        if unknown or "overlay" in judgement.needs.openings:
+            folders.add(decision.disk.resolve(context.workspace))
+    if folders:
+        from rosh.git import repository
+
+        yield from set(filter(None, map(repository.find, folders)))
+
+
+def _gits(path: str) -> Iterator[str]:
+    """Each git on the trusted PATH, and the copies that it starts for its own work."""
+    for folder in path.split(":"):
+        if os.path.isfile(f"{folder}/git"):
+            yield (real := os.path.realpath(f"{folder}/git"))
+            prefix = os.path.dirname(os.path.dirname(real))
+            for place in ("lib", "libexec"):
+                yield os.path.realpath(f"{prefix}/{place}/git-core/git")

@@ -65,7 +65,7 @@ complete -c roshctl -n '__roshctl_at roshctl policy' -a init -d 'create your own
 complete -c roshctl -n '__roshctl_at roshctl policy' -a allow -d 'add a rule to your own policy file: allow'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a ask -d 'add a rule to your own policy file: ask'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a deny -d 'add a rule to your own policy file: deny'
-complete -c roshctl -n '__roshctl_at roshctl policy' -a import -d 'print pi-permission-system\'s configuration as rosh TOML'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a import -d 'print another tool\'s rules as rosh TOML'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a test -d 'judge every example line of a policy'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a schema -d 'print the path of the JSON Schema, for an editor'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a cache -d 'as root: parse the system policy ahead, so that lines start sooner'

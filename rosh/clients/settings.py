@@ -3,8 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
+from rosh.base import jsonc
 from rosh.base.errors import UsageError
-from rosh.clients import jsonc
+from rosh.clients import splice
 
 _EMPTY = "{}\n"
 
@@ -41,7 +42,7 @@ def applied(text: str | None, setting: Setting) -> str:
     if holds(text, setting):
         return text
     index = (len(_get(settings, setting.keys, [])),) if setting.listed else ()
-    return jsonc.put(text, (*setting.keys, *index), setting.value)
+    return splice.put(text, (*setting.keys, *index), setting.value)
 
 
 def reverted(text: str | None, setting: Setting, before: str | None) -> str | None:
@@ -56,14 +57,14 @@ def without(text: str | None, setting: Setting, before: str | None = None) -> st
     old, keys, absent = _load(before, setting.file), setting.keys, object()
     if setting.listed:
         items = _get(jsonc.load(text), keys, [])
-        text = jsonc.remove(text, (*keys, items.index(setting.value)))
+        text = splice.remove(text, (*keys, items.index(setting.value)))
     elif (value := _get(old, keys, absent)) is absent:
-        text = jsonc.remove(text, keys)
+        text = splice.remove(text, keys)
     else:
-        text = jsonc.put(text, keys, value)
+        text = splice.put(text, keys, value)
     for above in (keys[:depth] for depth in range(len(keys), 0, -1)):
         if _get(jsonc.load(text), above, None) in ({}, []) and _get(old, above, absent) is absent:
-            text = jsonc.remove(text, above)
+            text = splice.remove(text, above)
     return text
 
 
@@ -76,7 +77,10 @@ def holds(text: str | None, setting: Setting) -> bool:
 
 def _load(text: str | None, file: str) -> Any:
     try:
-        return jsonc.load(text) if text and text.strip("\ufeff \t\r\n") else {}
+        if not text or not text.strip("\ufeff \t\r\n"):
+            return {}
+        splice.check(text)
+        return jsonc.load(text)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file} is not valid JSON ({error}); correct it first") from None
 

@@ -138,8 +138,8 @@ def _on_whole_line(line: str, rules: list[Permission]) -> Iterator[Reason]:
     """Claude Code also matches its rules against text that holds pipes and redirects."""
     for rule in rules:
         if rule.is_for("Bash"):
-            pattern = claude.command_pattern(rule)
-            if claude.spans_commands(rule):
+            pattern = claude._command_pattern(rule)
+            if claude._spans_commands(rule):
                 pattern = f"*{pattern.removesuffix(' *')}*"
             if matches_command(pattern, line.strip()):
                 message = f"the line matches {rule.text} in {rule.file}"

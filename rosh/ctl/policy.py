@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         edit.add_argument("pattern", metavar="PATTERN", help="in quotes: 'git push *'")
         edit.add_argument("--path", action="store_true", help="the pattern is over paths")
         edit.add_argument("--reason", metavar="TEXT", help="shown with a refusal")
-    convert = action("import", _import, "print pi-permission-system's configuration as rosh TOML")
+    convert = action("import", _import, "print another tool's rules as rosh TOML")
     convert.add_argument("file", metavar="FILE")
     test = action("test", _test, "judge every example line of a policy")
     test.add_argument(
@@ -179,7 +179,7 @@ def _edit(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> int:
     from rosh.policy.editing import as_toml
-    from rosh.policy.importers.pi import convert
+    from rosh.policy.importers import convert
 
     conversion = convert(arguments.file, read_bytes(arguments.file))
     gaps = [*conversion.gaps, *([OPEN_OUTSIDE] if conversion.opens_outside else [])]

@@ -87,26 +87,26 @@ def read_toml(path: str, schema_name: str, cache: Cache | None = None) -> Table:
 
 
 def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> Table:
-    """The content of a file that is already read. A .json or .jsonc policy is pi's."""
+    """The content of a file that is already read. A policy may be another tool's rules."""
     revision = os.stat(f"{resources.SCHEMAS}/{schema_name}.json").st_mtime_ns
     key = (__version__, schema_name, revision, path, source)
     table = cache.get(path, key) if cache else None
     if table is None:
-        if schema_name == "policy" and path.lower().endswith((".json", ".jsonc")):
-            from rosh.policy.importers.pi import convert
-
-            conversion = convert(path, source)
-            table = conversion.table | {
-                "gaps": [f"{path}: {gap}" for gap in conversion.gaps],
-                "opens_outside": conversion.opens_outside,
-            }
-        else:
-            from rosh.policy.validation import checked_toml
-
-            table = checked_toml(path, source, schema_name)
+        table = _checked(path, source, schema_name)
         if cache:
             cache.put(path, key, table)
     return table
+
+
+def _checked(path: str, source: bytes, schema_name: str) -> Table:
+    from rosh.policy import importers
+    from rosh.policy.validation import checked_toml
+
+    conversion = importers.recognised(path, source) if schema_name == "policy" else None
+    if conversion is None:
+        return checked_toml(path, source, schema_name)
+    gaps = [f"{path}: {gap}" for gap in conversion.gaps]
+    return conversion.table | {"gaps": gaps, "opens_outside": conversion.opens_outside}
 
 
 def read_bytes(path: str, largest: int = LARGEST, follow: bool = True) -> bytes:

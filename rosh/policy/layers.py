@@ -133,7 +133,7 @@ def fill_system_cache() -> int:
 
 def is_file(name: str) -> bool:
     """Whether a policy is named by its path. A bare name is never looked for in a folder."""
-    return "/" in name or name.lower().endswith((".toml", ".json", ".jsonc"))
+    return "/" in name or name.lower().endswith((".toml", ".json", ".jsonc", ".rules", ".conf"))
 
 
 def shipped(name: str) -> str | None:

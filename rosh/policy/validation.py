@@ -15,7 +15,7 @@ from typing import Any
 
 import fastjsonschema
 
-from rosh.base import resources
+from rosh.base import jsonc, resources
 from rosh.base.errors import PolicyError
 from rosh.policy import limits
 from rosh.policy.model import Table
@@ -95,6 +95,16 @@ def decoded(path: str, source: bytes) -> str:
     except UnicodeDecodeError as error:
         line = source.count(b"\n", 0, error.start) + 1
         raise error_at(path, line, "is not UTF-8 text; save it again as UTF-8") from None
+
+
+def jsonc_value(path: str, text: str) -> Any:
+    try:
+        return jsonc.load(text)
+    except jsonc.MalformedError as error:
+        hint = "look for a missing comma, quote or brace at or before that place"
+        if not text.lstrip().startswith(("{", "/")):
+            hint = 'the file must hold only an object: {"permission": {...}}'
+        raise error_at(path, error.line, f"not valid JSONC: {error}\n  hint: {hint}") from None
 
 
 def error_at(path: str, line: int | None, problem: str) -> PolicyError:

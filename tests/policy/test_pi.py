@@ -5,7 +5,7 @@ import pytest
 
 from rosh.base.errors import PolicyError
 from rosh.policy.editing import as_toml
-from rosh.policy.importers.pi import convert
+from rosh.policy.importers import convert
 from tests.policy.matching import path_rule
 
 ANY_ARGUMENTS = (
@@ -108,7 +108,7 @@ def test_comments_a_trailing_comma_a_mark_and_crlf_are_read(files):
         ('{"permission": {\n"paths": {}}}', ":2: .*did you mean `path`"),
         ('{"permission": {},\n"bash": {}}', ":2: .*belongs inside `permission`"),
         ('{"permission": {\n"bash": "ask"\n"path": "ask"}}', ":3: not valid JSONC"),
-        ('{"permissions": {}}', ":1: .*needs the key `permission`"),
+        ('{"permision": {}}', ":1: .*needs the key `permission`"),
         ("[]", ":1: .*must be a table"),
         ("", ":1: not valid JSONC"),
     ],

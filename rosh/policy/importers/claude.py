@@ -5,22 +5,22 @@ A refusal there outweighs any allow, and a `deny` any `ask`, wherever each is wr
 
 from __future__ import annotations
 
+import os
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rosh.base.errors import PolicyError
 from rosh.base.paths import WORKSPACE
 from rosh.base.patterns import matches
-from rosh.policy.importers.conversion import Conversion
+from rosh.policy.importers.conversion import BEYOND_A_COMMAND, WEAKEST_FIRST, Conversion
+from rosh.policy.model import Table
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
     from rosh.base.terms import Verdict
 
-WEAKEST_FIRST: tuple[Verdict, ...] = ("allow", "ask", "deny")
-# rosh's rules see one command at a time, without its redirects or the variables set before it.
-_BEYOND_A_COMMAND = r"[|;&<>]|\A\w+="
+CLOSES_OUTSIDE = "blockReadsOutsideWorkingDirectories"
 
 
 class Permission(NamedTuple):
@@ -37,6 +37,24 @@ class Permission(NamedTuple):
         """Only a refusal may name its tools by a wildcard."""
         named = self.text.partition("(")[0].strip()
         return named == tool or (self.verdict != "allow" and matches(named, tool))
+
+
+def convert(path: str, settings: Table) -> Conversion:
+    conversion = Conversion("Claude Code")
+    # `/path` starts at the user's settings folder for that file, and at the project for any other.
+    folder = os.path.dirname(os.path.abspath(path))
+    is_users = folder == os.path.expanduser("~/.claude")
+    add(conversion, permissions(path, settings, ["~/.claude" if is_users else WORKSPACE]))
+    for key in sorted(settings.keys() - {"$schema", "permissions", "sandbox"}):
+        conversion.pass_over(key)
+    for key, value in settings["permissions"].items():
+        if key == CLOSES_OUTSIDE and value:
+            conversion.add("outside_workspace", "*", "deny")
+        elif key not in WEAKEST_FIRST:
+            conversion.pass_over(f"permissions.{key}")
+    if "sandbox" in settings:
+        conversion.leave_out("sandbox", "deny", "put what it hides in [paths]")
+    return conversion
 
 
 def permissions(file: str, settings: Any, bases: Sequence[str]) -> list[Permission]:
@@ -72,24 +90,24 @@ def add(
                 conversion.add("paths", pattern, rule.verdict, reason)
 
 
-def command_pattern(rule: Permission) -> str:
+def _command_pattern(rule: Permission) -> str:
     """`git log:*` is the older way to write `git log *`."""
     return re.sub(r":\*\Z", " *", rule.specifier.strip()).replace("\\*", "?") or "*"
 
 
-def spans_commands(rule: Permission) -> bool:
-    return re.search(_BEYOND_A_COMMAND, rule.specifier) is not None
+def _spans_commands(rule: Permission) -> bool:
+    return re.search(BEYOND_A_COMMAND, rule.specifier) is not None
 
 
 def _add_command(conversion: Conversion, rule: Permission, reason: str) -> None:
-    pattern = command_pattern(rule)
-    if spans_commands(rule):
-        conversion.leave_out(rule.text, rule.verdict, "a rule in rosh sees one command's words")
+    pattern = _command_pattern(rule)
+    if _spans_commands(rule):
+        conversion.leave_spanning(rule.text, rule.verdict)
     if rule.verdict != "allow":
         conversion.add("rules", pattern, rule.verdict, reason)
     elif "?" in pattern:
         conversion.leave_out(rule.text, "allow", "rosh would read its `?` or `\\*` as a wildcard")
-    elif not spans_commands(rule):
+    elif not _spans_commands(rule):
         conversion.add("rules", pattern, "allow")
 
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Literal
 
 from rosh.policy.model import Table
 
 if TYPE_CHECKING:
     from rosh.base.terms import Verdict
+    from rosh.policy.importers.regexes import Patterns
 
 Section = Literal["rules", "paths", "outside_workspace"]
+# rosh's rules see one command at a time, without its redirects or the variables set before it.
+BEYOND_A_COMMAND = r"[|;&<>]|\A\w+="
+WEAKEST_FIRST: tuple[Verdict, ...] = ("allow", "ask", "deny")
 
 
 class Conversion:
@@ -18,7 +23,8 @@ class Conversion:
         self.settings: Table = {}
         self.sections: dict[Section, Table] = {"rules": {}, "paths": {}, "outside_workspace": {}}
         self.notes: list[str] = []  # on what is left out or changed, and lets nothing more through
-        self.gaps: list[str] = []  # on what the source refuses, and this policy may not
+        self.lost: list[str] = []  # on refusals that rosh has no way to write
+        self.spanning: list[str] = []  # on refusals that only a whole line's text could match
         self.opens_outside = False  # the source asks before a read outside the workspace
 
     def add(self, section: Section, pattern: str, verdict: Verdict, reason: str = "") -> None:
@@ -27,15 +33,58 @@ class Conversion:
         rules.pop(pattern, None)
         rules[pattern] = {"verdict": verdict, "reason": reason} if reason else verdict
 
+    def add_prefix(self, words: str, verdict: Verdict, reason: str = "") -> None:
+        """A rule for the commands that start with these very words."""
+        if verdict == "allow" and {"*", "?"} & set(words):
+            self.leave_out(words, verdict, "rosh would read a wildcard in it")
+            return
+        if re.search(BEYOND_A_COMMAND, words):
+            self.leave_spanning(words, verdict)
+            if verdict == "allow":
+                return
+        self.add("rules", f"{words.replace('*', '?')} *".lstrip(), verdict, reason)
+
+    def add_expression(
+        self, what: str, patterns: Patterns | None, verdict: Verdict, reason: str = ""
+    ) -> None:
+        """Rules for a regular expression. A refusal may come out wider, but an allow may not."""
+        if patterns is None or (verdict == "allow" and not patterns.exact):
+            self.leave_out(what, verdict, "its expression cannot be written with wildcards")
+            return
+        if any(re.search(BEYOND_A_COMMAND, text) for text in patterns.texts):
+            self.leave_spanning(what, verdict)
+        rules = self.sections["rules"]
+        denials = {text: rule for text, rule in rules.items() if verdict_of(rule) == "deny"}
+        for text in patterns.texts:
+            self.add("rules", text, verdict, reason)
+        if not patterns.exact:
+            self.notes.append(f"`{what}` is widened to: {', '.join(patterns.texts)}")
+            for text in denials if verdict == "ask" else ():  # which it must not soften
+                del rules[text]
+                rules[text] = denials[text]
+
     def leave_out(self, what: str, verdict: Verdict, why: str) -> None:
         """Account for a rule that rosh has no way to write."""
         if verdict == "allow":
             self.notes.append(f"`{what}` is left out: {why}")
         else:
-            self.gaps.append(f"`{what}` ({verdict}) is not enforced: {why}")
+            self.lost.append(f"`{what}` ({verdict}) is not enforced: {why}")
+
+    def leave_spanning(self, what: str, verdict: Verdict) -> None:
+        """Account for a rule with a pipe, a redirect or the like in it."""
+        why = "a rule in rosh sees one command's words"
+        if verdict == "allow":
+            self.leave_out(what, verdict, why)
+        else:
+            self.spanning.append(f"`{what}` ({verdict}) is not enforced: {why}")
 
     def pass_over(self, key: str) -> None:
         self.notes.append(f"`{key}` has no meaning in a shell, and is left out")
+
+    @property
+    def gaps(self) -> list[str]:
+        """What the source refuses, and the policy may not."""
+        return [*self.lost, *self.spanning]
 
     @property
     def table(self) -> Table:
@@ -43,3 +92,7 @@ class Conversion:
         heading = {"format": 1, "summary": f"imported from {self.origin}", "extends": "readonly"}
         filled = {name: rules for name, rules in self.sections.items() if rules}
         return heading | self.settings | filled
+
+
+def verdict_of(rule: str | Table) -> str:
+    return rule if isinstance(rule, str) else rule["verdict"]

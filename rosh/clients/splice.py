@@ -1,12 +1,12 @@
 """Changing one value in a JSON file, so that its comments, layout and line ends stay as they are.
 
-The JSON libraries drop comments when they write, so json only reads here, and the edit is a splice.
+The JSON libraries drop comments when they write, so the edit is a splice.
 """
 
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 Keys = Sequence[str | int]
 
@@ -21,9 +21,9 @@ class _Member(NamedTuple):
     end: int
 
 
-def load(text: str) -> Any:
-    """The value of JSON with comments and trailing commas. Raises ValueError."""
-    return json.loads(_plain(text))
+def check(text: str) -> None:
+    """Raises ValueError if the text is more than JSON with comments and trailing commas."""
+    json.loads(_plain(text))
 
 
 def put(text: str, keys: Keys, value: object) -> str:

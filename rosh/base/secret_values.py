@@ -35,6 +35,8 @@ def _is_random(value: str) -> bool:
     if len(value) < _SHORTEST_RANDOM or value.startswith("/") or not bare.isalnum():
         return False
     few = len(bare) // 12
+    if len(value.rstrip("=")) - len(bare) > few + 1:
+        return False
     return all(
         len(list(filter(kind, bare))) > few for kind in (str.isupper, str.islower, str.isdigit)
     )

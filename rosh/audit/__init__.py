@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import stat
@@ -161,18 +162,29 @@ def _rotate(path: str) -> None:
 
 def _send(path: str, fields: dict[str, object]) -> None:
     """Speak to the socket directly, since syslog(3) does not say when nobody listens."""
-    import _socket
-
     keep = _SYSLOG_BYTES
     while len(body := _encode(fields)) > _SYSLOG_BYTES:
         keep //= 2
         texts = {key: value[:keep] for key, value in fields.items() if isinstance(value, str)}
         fields = {**fields, **texts, "refused": [], "cut": fields.get("cut", len(body))}
-    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
+    message = f"<86>rosh[{os.getpid()}]: {body}".encode()  # authpriv.info
+    try:
+        _deliver(path, message, stream=False)
+    except OSError as error:
+        if error.errno != errno.EPROTOTYPE:
+            raise
+        _deliver(path, message + b"\0", stream=True)  # syslog(3) ends a message so, on a stream
+
+
+def _deliver(path: str, message: bytes, stream: bool) -> None:
+    import _socket
+
+    kind = _socket.SOCK_STREAM if stream else _socket.SOCK_DGRAM
+    connection = _socket.socket(_socket.AF_UNIX, kind)
     try:
         connection.settimeout(_PATIENCE)
         connection.connect(path)
-        connection.send(f"<86>rosh[{os.getpid()}]: {body}".encode())  # authpriv.info
+        connection.sendall(message)
     finally:
         connection.close()
 

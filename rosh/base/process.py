@@ -27,13 +27,26 @@ def environment() -> dict[str, str]:
 
 
 def folder() -> str:
-    """The current folder as bash will name it: PWD if that is true, else the real path."""
+    """The current folder as bash will name it: PWD if that is true, else the real path.
+
+    A deleted folder has the kernel's name for it, which ends in " (deleted)". Nothing is found
+    under that name, as nothing is in the folder, and `..` still leads to its parent.
+    """
     try:
         real = os.getcwd()
     except FileNotFoundError:
-        raise UsageError("the current folder no longer exists; change to another one") from None
+        return os.readlink("/proc/self/cwd")
     named = os.environ.get("PWD", "")
     return named if named == os.path.abspath(named) and os.path.realpath(named) == real else real
+
+
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise RunError(
+            f"nothing was run: rosh needs Linux, and this is {sys.platform}\n"
+            "  hint: run it, with your agent, in a container or a virtual machine: "
+            "a dev container, Lima or OrbStack on macOS, WSL 2 on Windows"
+        )
 
 
 def finish(name: str, work: Callable[[], int], failure: int = REFUSED) -> NoReturn:

@@ -7,7 +7,7 @@ import os
 from rosh.base import process
 from rosh.base.errors import UsageError
 from rosh.policy import load
-from rosh.review import config, transport
+from rosh.review import config
 from rosh.review.answer import LOCKED, console_folder
 from rosh.review.console import Console, Desk
 from rosh.review.grants import Grants
@@ -30,10 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not os.isatty(0):
         raise UsageError("approve needs a terminal, with a person at it")
     folder = console_folder(environment)
-    with (
-        transport.listen(folder) as listener,
-        open(0, "w", errors="backslashreplace", closefd=False) as terminal,
-    ):
+    with open(0, "w", errors="backslashreplace", closefd=False) as terminal:
         console = Console(Desk(settings, terminal, environment, Grants()), folder)
-        asyncio.run(console.serve(listener))
+        asyncio.run(console.serve())
     return 0

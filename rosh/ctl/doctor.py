@@ -6,7 +6,9 @@ import os
 import shlex
 import stat
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rosh import audit, clients
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from rosh.base.obstacles import ObstacleCode
 
 _BASH = (5, 2)
+_APPARMOR = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 _FIXES: "dict[ObstacleCode, str]" = {
     "system": "run rosh on Linux: in a container or a virtual machine, or in WSL 2 on Windows",
     "machine": "run rosh on x86_64 or aarch64, with a 64-bit Python",
@@ -39,9 +42,10 @@ _FIXES: "dict[ObstacleCode, str]" = {
     "no-listener": "use Linux 5.14 or later, outside any other sandbox that answers system calls",
     "no-tracing": "set `kernel.yama.ptrace_scope` to 0 or 1, and allow process_vm_readv in the "
     "container's or the service's seccomp profile",
-    "no-bubblewrap": "install bubblewrap 0.11 or later, from your distribution or from conda-forge",
-    "no-namespaces": "let bwrap use user namespaces: an AppArmor profile with `userns,` on Ubuntu, "
-    "`sysctl user.max_user_namespaces` above 0, or a container that allows them",
+    "no-bubblewrap": "install bubblewrap 0.11 or later; where the distribution's is older, as on "
+    "Ubuntu 22.04 and 24.04, Debian 12 and RHEL, conda-forge has one",
+    "no-namespaces": "let bwrap use user namespaces: `sysctl user.max_user_namespaces` above 0, or "
+    "a container that allows them, as Docker's default profile does not",
     "mount-inside": "start rosh in a copy of the project that has no mount inside it",
 }
 
@@ -124,7 +128,8 @@ def _bash() -> Finding:
         command = [path, "--norc", "-c", 'echo "$BASH_VERSION"']
         version = subprocess.check_output(command, env={}, stdin=subprocess.DEVNULL, text=True)
     except (RunError, OSError, subprocess.CalledProcessError) as error:
-        return Finding("bash", "fail", str(error), "install bash as /bin/bash")
+        fix = "install bash as /bin/bash" if sys.platform == "linux" else _FIXES["system"]
+        return Finding("bash", "fail", str(error), fix)
     detail = f"{path}, version {version.strip()}"
     if tuple(map(int, version.split(".")[:2])) < _BASH:
         detail += "\nthe judge follows a later grammar, so this bash may read a line differently"
@@ -145,6 +150,8 @@ def _setting(choice: str | None, inherited: Mapping[str, str]) -> Iterator[Findi
         path = cleaned(inherited, policy, workspace)["PATH"]
         yield from _policy(policy, inherited)
         yield from _audit(policy, inherited)
+    if workspace and not sandbox.obstacle():
+        yield from _workspace(workspace)
     yield _overlay(path, workspace)
     yield from _clients(inherited)
     yield from _logins()
@@ -155,12 +162,41 @@ def _failure(check: str, error: Exception, fix: str) -> Finding:
     return Finding(check, "fail", detail, hint or fix)
 
 
+def _workspace(workspace: str) -> Iterator[Finding]:
+    """Landlock's rules hang on inodes, and some file systems, such as 9p, do not keep those."""
+    tried = [a for a in probe.attempt_in(workspace) if a.unconfined and not a.error]
+    if not tried:
+        yield Finding("workspace", "note", f"nothing could be tried in {workspace}")
+        return
+    rows = [f"on the file system of {workspace}, a confined line"]
+    rows += [f"{'can' if a.confined else 'cannot'} {a.action}" for a in tried]
+    wrong = [a for a in tried if a.confined == a.harmful]
+    if not wrong:
+        yield Finding("workspace", "ok", "\n".join(rows))
+        return
+    level = "fail" if any(a.harmful for a in wrong) else "warn"
+    fix = "keep the project on a Linux file system: in WSL 2 outside /mnt, in Docker on a volume"
+    yield Finding("workspace", level, "\n".join(rows), fix)
+
+
+def _apparmor_fix(program: str) -> str | None:
+    """Ubuntu gives user namespaces only to the programs, by path, that a profile names."""
+    if not os.path.exists(_APPARMOR) or Path(_APPARMOR).read_text().strip() == "0":
+        return None
+    profile = f'abi <abi/4.0>, profile rosh-bwrap "{program}" flags=(unconfined) {{ userns, }}'
+    return (
+        f"AppArmor withholds user namespaces from {program}. As root, put `{profile}` in "
+        "/etc/apparmor.d/rosh-bwrap, and run: apparmor_parser -r /etc/apparmor.d/rosh-bwrap"
+    )
+
+
 def _overlay(path: str, workspace: str | None) -> Finding:
     if program := bubblewrap.find(path, workspace):
         bubblewrap.forget(program, workspace)  # an earlier success shows nothing about now
     if obstacle := overlay.obstacle(path, workspace):
         detail = f"{obstacle}\nonly the builds and tests of the `dev` policy need it"
-        return Finding("overlay", "warn", detail, _FIXES[obstacle.code])
+        fix = _apparmor_fix(program) if program and obstacle.code == "no-namespaces" else None
+        return Finding("overlay", "warn", detail, fix or _FIXES[obstacle.code])
     return Finding("overlay", "ok", f"bubblewrap, at {program}, can throw a build's writes away")
 
 

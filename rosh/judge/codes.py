@@ -11,7 +11,7 @@ Code = Literal[
     "unreadable",  # bash may accept it, but rosh cannot tell what it would do
     "limit",  # it is too long or too deep to judge
     "second-parser",  # bashlex finds something that rosh's parser did not
-    "dialect",  # another shell or locale may read it differently
+    "dialect",  # another shell, locale or implementation may read it differently
     # The shell
     "evaluation",  # bash would expand or evaluate a value once more
     "shell-feature",

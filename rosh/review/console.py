@@ -21,7 +21,7 @@ from rosh.base.errors import PolicyError
 from rosh.core.decide import Decision
 from rosh.review import transport
 from rosh.review.analysis import Analysis
-from rosh.review.answer import Answer
+from rosh.review.answer import SOCKET, Answer
 from rosh.review.config import Config, load
 from rosh.review.dialog import BLOCKED, REFUSED, Dialog, Waiting
 from rosh.review.display import application
@@ -30,6 +30,7 @@ from rosh.review.preview import Row, sentence, take, wrap
 from rosh.review.request import Request
 
 _LARGEST_REQUEST = 64 * 1024 * 1024
+_SOCKET_CHECK = 0.5  # seconds between two looks at whether the socket is still there
 _IDLE = "Waiting for lines that need approval. Ctrl-C closes the console."
 _LEFT = "its caller stopped waiting"
 _own_grants = Grants()  # of `rosh --ask`, until that shell ends
@@ -124,16 +125,27 @@ class Console:
         idle = Layout(Window(FormattedTextControl(_IDLE), wrap_lines=True))
         self._idle = application(desk.terminal, desk.environment, idle, keys)
 
-    async def serve(self, listener: socket.socket) -> None:
+    async def serve(self) -> None:
         """Returns when the person leaves. The waiting shells see their connections close."""
-        loop, asking = asyncio.get_running_loop(), asyncio.ensure_future(self._ask())
-        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, asking.cancel)
+        with contextlib.ExitStack() as door:
+            await self._open(door)
+            loop, asking = asyncio.get_running_loop(), asyncio.ensure_future(self._ask())
+            for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+                loop.add_signal_handler(number, asking.cancel)
+            # Cleaners of temporary files, and the end of a login, delete sockets that are in use.
+            while not (await asyncio.wait([asking], timeout=_SOCKET_CHECK))[0]:
+                if not os.path.lexists(os.path.join(self._folder, SOCKET)):
+                    door.close()
+                    await self._open(door)
+            with contextlib.suppress(EOFError, asyncio.CancelledError):
+                await asking
+
+    async def _open(self, door: contextlib.ExitStack) -> None:
+        listener = door.enter_context(transport.listen(self._folder))
         server = await asyncio.start_unix_server(
             self._accept, sock=listener, limit=_LARGEST_REQUEST, backlog=socket.SOMAXCONN
         )
-        with contextlib.closing(server), contextlib.suppress(EOFError, asyncio.CancelledError):
-            await asking
+        door.callback(server.close)
 
     async def _ask(self) -> None:
         desk = self._desk

@@ -59,11 +59,11 @@ def find_bash() -> str:
 
 
 def _enter(folder: str) -> None:
-    """A process can stay in a folder that its account could not reach by name."""
+    """A process can stay in a folder that its account could not reach by name, or a deleted one."""
     try:
         os.chdir(folder)
-    except PermissionError:
-        if os.getcwd() != folder:
+    except (PermissionError, FileNotFoundError):
+        if os.readlink("/proc/self/cwd") != folder:
             raise
 
 

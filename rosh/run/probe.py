@@ -1,15 +1,16 @@
 """Finding out what the kernel enforces, by trying it through the real runner.
 
-Every attempt is aimed at a folder or a listener that was made for it, and runs twice: unconfined,
-to show that it can succeed here at all, and confined.
+Every attempt at a change is aimed at a file or a listener that was made for it. Each runs twice:
+unconfined, to show that it can succeed here at all, and confined.
 """
 
 import os
 import select
 import socket
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from rosh.base.call import Call
@@ -62,30 +63,67 @@ _PROBES = (
 
 
 def attempt_all() -> list[Attempt]:
-    """Call this from the main thread."""
+    return [
+        _attempt(probe.name, probe.action, probe.harmful, partial(_works, probe))
+        for probe in _PROBES
+    ]
+
+
+def attempt_in(workspace: str) -> list[Attempt]:
+    """What depends on the workspace's own file system, as far as it can be tried there.
+
+    The write is aimed at a file without a name, and the workspace's own files are only opened.
+    """
     attempts = []
-    for probe in _PROBES:
-        bare, confined, error = None, None, ""
-        try:
-            bare = _works(probe, confined=False)
-            confined = _works(probe, confined=True)
-        except (RunError, OSError) as failure:
-            error = str(failure)
-        attempts.append(Attempt(probe.name, probe.action, probe.harmful, bare, confined, error))
+    with suppress(OSError), tempfile.TemporaryFile(dir=workspace) as file:
+        os.set_inheritable(file.fileno(), True)
+        write = partial(_succeeds, f": >>/proc/self/fd/{file.fileno()}", (), ())
+        attempts.append(_attempt("workspace", "write to a file", True, write))
+    if pair := _two_files(workspace) or _two_files(f"{workspace}/.git"):
+        secret = partial(_succeeds, ': <"$1"', pair, pair[:1])
+        sibling = partial(_succeeds, ': <"$2"', pair, pair[:1])
+        attempts.append(_attempt("workspace", "read a secret", True, secret))
+        attempts.append(_attempt("workspace", "read the file beside a secret", False, sibling))
     return attempts
+
+
+def _two_files(folder: str) -> tuple[str, ...]:
+    found = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            plain = entry.is_file(follow_symlinks=False) and entry.stat().st_nlink == 1
+            if plain and os.access(entry.path, os.R_OK):
+                found.append(entry.path)
+            if len(found) == 2:
+                return tuple(found)
+    return ()
+
+
+def _attempt(name: str, action: str, harmful: bool, works: Callable[[bool], bool]) -> Attempt:
+    bare, confined, error = None, None, ""
+    try:
+        bare = works(False)
+        confined = works(True)
+    except (RunError, OSError) as failure:
+        error = str(failure)
+    return Attempt(name, action, harmful, bare, confined, error)
 
 
 def _works(probe: _Probe, confined: bool) -> bool:
     with _target(listening="$2" in probe.line) as target:
-        hidden = frozenset([target.file] if probe.hides else [])
-        text = f"{{ {probe.line}; }} >/dev/null 2>&1 || exit {_FAILED}"
-        arguments = ("bash", target.file, str(target.listener.getsockname()[1]))
-        restrictions = Restrictions(hidden) if confined else None
-        permit = Permit(text, "/", _ENVIRONMENT, restrictions, call=Call((), arguments))
-        status = run(permit, Streams()).status
-        if status not in (0, _FAILED):
-            raise RunError(f"bash ended with status {status}")
-        return status == 0 or bool(probe.effect and probe.effect(target))
+        arguments = (target.file, str(target.listener.getsockname()[1]))
+        succeeded = _succeeds(probe.line, arguments, [target.file] if probe.hides else [], confined)
+        return succeeded or bool(probe.effect and probe.effect(target))
+
+
+def _succeeds(line: str, arguments: Sequence[str], hidden: Sequence[str], confined: bool) -> bool:
+    text = f"{{ {line}; }} >/dev/null 2>&1 || exit {_FAILED}"
+    restrictions = Restrictions(frozenset(hidden)) if confined else None
+    permit = Permit(text, "/", _ENVIRONMENT, restrictions, call=Call((), ("bash", *arguments)))
+    status = run(permit, Streams()).status
+    if status not in (0, _FAILED):
+        raise RunError(f"bash ended with status {status}")
+    return status == 0
 
 
 @contextmanager

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _PLACES = ("/tmp", "/var/tmp", "/dev/shm")
+_ROOM = 1 << 20  # bytes; a place with less than this is full
 _GRACE = 60  # seconds; a new folder is not locked yet
 
 
@@ -31,8 +32,14 @@ class Scratch:
         path = f"{self.path}/{name}"
         if "/" in name:
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        with open(path, "xb") as file:
-            file.write(content)
+        try:
+            with open(path, "xb") as file:
+                file.write(content)
+        except OSError as error:  # that of a write names no path
+            raise RunError(
+                f"nothing was run: {path} cannot be written ({error.strerror}); "
+                "make room there, or point TMPDIR elsewhere"
+            ) from None
         return path
 
     def copy(self, source: str, name: str) -> str:
@@ -55,13 +62,20 @@ class Scratch:
 
 def make(preferred: str | None, workspace: str | None) -> Scratch | None:
     """A new folder under the caller's TMPDIR or a usual place. None if nothing is writable."""
-    for parent in parents(preferred, workspace):
-        try:
-            _sweep(parent)
-            return Scratch(parent)
-        except OSError:
-            continue
+    for room in (_ROOM, 0):  # a full place is the last resort
+        for parent in parents(preferred, workspace):
+            try:
+                _sweep(parent)
+                if _free(parent) >= room:
+                    return Scratch(parent)
+            except OSError:
+                continue
     return None
+
+
+def _free(folder: str) -> int:
+    found = os.statvfs(folder)
+    return found.f_bavail * found.f_frsize
 
 
 def parents(preferred: str | None, workspace: str | None) -> Iterator[str]:

@@ -147,13 +147,15 @@ def test_the_longest_text_runs_and_a_longer_one_is_refused(place):
     assert "1 MiB" in result.stderr
 
 
-def test_a_deleted_current_folder_gets_one_message(place):
-    result = place.run(
-        "bash", "-c", f'mkdir gone; cd gone; rmdir ../gone; exec {ROSH} -c "echo hi"'
-    )
-    assert (result.returncode, result.stdout) == (2, "")
-    assert "rosh: the current folder no longer exists" in result.stderr
-    assert "Traceback" not in result.stderr
+@pytest.mark.parametrize(
+    ("line", "status", "output"),
+    [("cd /usr && ls -d bin", 0, "bin\n"), ("ls; cat ../a", 0, "a\n"), ("cat ../.env", 126, "")],
+)
+def test_a_line_runs_from_a_deleted_folder(place, line, status, output):
+    place.write("a", "a\n")
+    place.write(".env", "KEY=secret\n")
+    result = place.run("bash", "-c", f'mkdir gone; cd gone; rmdir ../gone; {ROSH} -c "{line}"')
+    assert (result.returncode, result.stdout) == (status, output)
 
 
 @pytest.mark.parametrize("home", ["/proc/nonesuch", "", "relative"])

@@ -78,6 +78,37 @@ def test_it_names_bash_and_the_policys_files(doctor, place):
     assert place.rosh("-c", "echo $BASH_VERSION").stdout.strip() in report.says("bash")
 
 
+def test_the_workspaces_own_file_system_is_tried_and_left_as_it_was(doctor, place):
+    place.write("a"), place.write("b")
+    before = place.snapshot()
+    rows = doctor().findings["workspace"]["detail"].split("\n")
+    assert rows[1:] == [
+        "cannot write to a file",
+        "cannot read a secret",
+        "can read the file beside a secret",
+    ]
+    assert place.snapshot() == before
+
+
+def test_a_file_system_that_loses_rules_for_single_files_is_a_warning(doctor, place):
+    place.write("a"), place.write("b")
+    losing = f"""
+grant = landlock._Rules.grant_path
+landlock._Rules.grant_path = lambda r, p, *a: p.startswith('{place.project}/') or grant(r, p, *a)
+"""
+    said = doctor(altered=losing).says("workspace")
+    assert said.startswith("warn") and "cannot read the file beside" in said and "WSL" in said
+
+
+def test_apparmor_gets_a_profile_for_the_bubblewrap_in_use(doctor, place):
+    program = place.write(place.top / "bin/bwrap", "#!/bin/sh\necho denied; exit 1\n")
+    program.chmod(0o755)
+    switch = place.write(place.top / "switch", "1\n")
+    altered = f"import rosh.ctl.doctor; rosh.ctl.doctor._APPARMOR = '{switch}'"
+    said = doctor(altered=altered, PATH=str(program.parent)).says("overlay")
+    assert f'"{program}" flags=(unconfined) {{ userns, }}' in said
+
+
 def test_it_leaves_nothing_behind(doctor, place):
     (scratch := place.top / "scratch").mkdir()
     before = place.snapshot()
@@ -89,8 +120,8 @@ def test_it_leaves_nothing_behind(doctor, place):
 @pytest.mark.parametrize(
     ("altered", "failed"),
     [
-        ("linux.Linux.confine = lambda *_: None", HARMFUL),
-        ("landlock.restrict = lambda *_: None", {"write", "create", "secret"}),
+        ("linux.Linux.confine = lambda *_: None", HARMFUL | {"workspace"}),
+        ("landlock.restrict = lambda *_: None", {"write", "create", "secret", "workspace"}),
         ("seccomp.restrict = lambda *_: None; landlock.abi = lambda: 3", {"chmod", "connect"}),
         ("landlock._grant_reading = lambda *_: None", HARMFUL | {"read"}),
         ("linux.Linux.confine = failing(errno.EPERM)", HARMFUL | {"read"}),

@@ -8,7 +8,7 @@ from rosh.base.paths import SYSTEM_PATH
 from rosh.base.text import quoted
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN, Branches, Scope
-from rosh.judge.command import builtins, roles, rules
+from rosh.judge.command import builtins, multicall, roles, rules
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
 from rosh.judge.cursor import DEPTH_LIMIT, Cursor, LimitError
@@ -32,6 +32,8 @@ def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
     name, entry = _program(inquiry, words[0])
     levels = _parse(entry, words[1:]) if entry else []
     invocation = Invocation(inquiry, scope, words, check)
+    if entry:
+        multicall.check(inquiry, words[0], entry)
 
     rule = rules.apply(inquiry, name, words, levels) if name else None
     with inquiry.within(_cursor_in(inquiry.cursor, name, levels, rule)):

@@ -76,7 +76,7 @@ class _Reader:
             case "{":
                 pass
             case "#":
-                self.until("\n")
+                self.comment()
             case "a" | "i" | "c":
                 self.added_text()
             case ":" | "b" | "t" | "T" | "v":
@@ -117,6 +117,12 @@ class _Reader:
         else:
             return False
         return True
+
+    def comment(self) -> None:
+        """BusyBox's sed ends a comment at a carriage return too, and reads on from there."""
+        self.until("\n\r")
+        if self.skip("\r") not in "\n":
+            raise self.unreadable("a carriage return inside a comment")
 
     def end(self) -> None:
         if self.skip(BLANKS) not in "\n;}#":

@@ -21,6 +21,8 @@ def find(path: str, workspace: str | None) -> str | None:
         program = f"{folder}/bwrap"
         if folder.startswith("/") and os.path.isfile(program) and os.access(program, os.X_OK):
             real, holder = os.path.realpath(program), f"{os.path.realpath(folder)}/"
+            if folder in SYSTEM_FOLDERS:  # even where the workspace is /usr
+                return real
             if not real.startswith(untrusted) and not holder.startswith(untrusted):
                 return real
     return None

@@ -11,6 +11,7 @@ import sys
 from rosh import cli
 from rosh.base import process, user
 from rosh.base.errors import PolicyError
+from rosh.cli import guarded
 from rosh.policy import layers
 from rosh.run.permit import Streams
 from rosh.session import Session
@@ -49,4 +50,6 @@ def _carry(line: str) -> int:
     if os.path.basename(line.partition(" ")[0]) in ("internal-sftp", "sftp-server"):
         line = "sftp-server -R"
     session = Session(process.environment(), process.folder())
+    if line.startswith(guarded.GUARD):
+        return guarded.carry(session, line)
     return session.carry(line, Streams(terminal=session.policy.pty == "always")).result.status

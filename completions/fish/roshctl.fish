@@ -29,6 +29,7 @@ function __roshctl_at
                 'roshctl setup mini-swe-agent' \
                 'roshctl setup login' \
                 'roshctl hook' \
+                'roshctl mcp' \
                 'roshctl doctor'
                 set at "$at $word"
         end
@@ -44,6 +45,7 @@ complete -c roshctl -n '__roshctl_at roshctl' -a approve -d 'answer the lines th
 complete -c roshctl -n '__roshctl_at roshctl' -a log -d 'read the audit log'
 complete -c roshctl -n '__roshctl_at roshctl' -a setup -d 'point a coding agent or a login account at rosh'
 complete -c roshctl -n '__roshctl_at roshctl' -a hook -d 'answer a coding agent\'s hook'
+complete -c roshctl -n '__roshctl_at roshctl' -a mcp -d 'serve the tools `run` and `check` to an MCP client'
 complete -c roshctl -n '__roshctl_at roshctl' -a doctor -d 'show what is enforced here, and how to fix what is not'
 complete -c roshctl -n '__roshctl_at roshctl' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl' -l version -d 'show program\'s version number and exit'
@@ -180,6 +182,11 @@ complete -c roshctl -n '__roshctl_at roshctl setup login' -l no-sshd -d 'for a m
 complete -c roshctl -n '__roshctl_at roshctl hook' -a 'claude' -f
 complete -c roshctl -n '__roshctl_at roshctl hook' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl hook' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'use this policy'
+complete -c roshctl -n '__roshctl_at roshctl mcp' -f
+complete -c roshctl -n '__roshctl_at roshctl mcp' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl mcp' -l policy -r -a 'dev ops readonly strict aws az ceph consul crictl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman systemd terraform vault' -F -d 'in place of the default'
+complete -c roshctl -n '__roshctl_at roshctl mcp' -l ssh -r -f -d 'also run lines on these hosts, whose shell must be a locked rosh'
+complete -c roshctl -n '__roshctl_at roshctl mcp' -l ask -d 'put lines that need approval to `roshctl approve`; `run` is then not read-only'
 complete -c roshctl -n '__roshctl_at roshctl doctor' -f
 complete -c roshctl -n '__roshctl_at roshctl doctor' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl doctor' -l json -d 'print the findings as JSON'

@@ -30,6 +30,7 @@ def _run() -> int:
     if "--help" in given or "--version" in given:
         print(arguments.usage() if "--help" in given else f"rosh {__version__}\n", end="")
         return 0
+    process.require_linux()
     from_input = "-c" not in given and ("-s" in given or not operands)
     names = operands[1:] if "-c" in given else ["bash", *operands] if from_input else operands
     call = Call(flags, tuple(names))
@@ -47,6 +48,11 @@ def _run() -> int:
         from rosh.clients import envelopes
 
         return envelopes.carry(session, operands[0], streams)
+    if "-c" in given and session.policy.locked:
+        from rosh.cli import guarded
+
+        if operands[0].startswith(guarded.GUARD):
+            return guarded.carry(session, operands[0])
     if "-c" in given:
         return session.carry(operands[0], streams).result.status
 

@@ -18,6 +18,7 @@ SUBCOMMANDS = {
     "log": "read the audit log",
     "setup": "point a coding agent or a login account at rosh",
     "hook": "answer a coding agent's hook",
+    "mcp": "serve the tools `run` and `check` to an MCP client",
     "doctor": "show what is enforced here, and how to fix what is not",
 }
 

@@ -55,6 +55,7 @@ class Streams(Record):
     stdin: int = 0
     stdout: int = 1
     stderr: int = 2
+    background: bool = True  # the line's jobs may outlive it; never so on a terminal
     terminal: bool = False  # put a pseudo-terminal between the line and this process's streams
     # The prompt stays with a line's terminal itself, since it keeps a stopped one for later.
     attend: Callable[[Job], Result] | None = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from rosh.base.errors import RunError
+from rosh.base.notes import BACKGROUND
 from rosh.run.launch import Launch, shell_status
 from rosh.run.permit import Permit, Result, Streams
 from rosh.run.process import keeper
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 else:
     import _signal as signal
 
+_GRACE = 0.5  # seconds for jobs that may not outlive their line
 _lingering: set[int] = set()  # children that stay for an earlier line's background jobs
 
 
@@ -33,9 +35,11 @@ def run(permit: Permit, streams: Streams) -> Result:
     try:
         launch, remaining = Launch(permit), False
         try:
-            report = _supervise(launch, streams, set(mask))
+            report, jobs_ended = _supervise(launch, streams, set(mask))
             remaining = report.remaining
             result = launch.finish(report.status)
+            if jobs_ended and BACKGROUND not in result.notes:
+                result = result._replace(notes=(*result.notes, BACKGROUND))
             return report.breach.mark(result) if report.breach else result
         finally:
             launch.close(in_use=remaining)
@@ -43,7 +47,8 @@ def run(permit: Permit, streams: Streams) -> Result:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> Report:
+def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> tuple[Report, bool]:
+    """The keeper's report, and whether jobs that outlived bash had to be ended."""
     keepers_orders, orders = os.pipe()
     reports, keepers_reports = os.pipe()
     endings = []
@@ -69,22 +74,38 @@ def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> Report:
         packed = os.read(reports, 4096)
         signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
         report = keeper.unpacked(packed) if packed else None
+        jobs_ended = False
+        if report and report.remaining and not streams.background:
+            jobs_ended = _end_jobs(orders, reports)
+            report = report._replace(remaining=False)
         if report and report.remaining and not endings:
             _lingering.update((child, keeper.fork(lambda: _stand_in(orders, reports, mask))))
-            return report
+            return report, False
         keepers_status = _wait(child, 0)
         if report and report.error:
             raise RunError(report.error)
         if endings:
-            return Report(128 + endings[0], remaining=False, error="", breach=None)
+            return Report(128 + endings[0], remaining=False, error="", breach=None), False
         if not report:
             raise OSError(f"the process that watches the line ended with status {keepers_status}")
-        return report
+        return report, jobs_ended
     finally:
         for descriptor in (keepers_orders, orders, reports):
             os.close(descriptor)
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def _end_jobs(orders: int, reports: int) -> bool:
+    """Give them a moment, as a process substitution needs, and say whether any were left."""
+    import select
+
+    keepers_exit = select.poll()
+    keepers_exit.register(reports)
+    if keepers_exit.poll(_GRACE * 1000):
+        return False
+    os.write(orders, bytes([signal.SIGKILL | END]))
+    return True
 
 
 def _handle_endings(handler: Callable[[int, object], None]) -> dict[int, Any]:

@@ -1,0 +1,40 @@
+"""A line from another machine that only a locked rosh may run. `roshctl mcp --ssh` sends these.
+
+The line comes behind a guard, on which any other shell exits. So the check and the line share one
+connection, and no line reaches a shell that has not passed. Both texts are a protocol between
+releases, and cannot change.
+"""
+
+import os
+
+from rosh.base.errors import UsageError
+from rosh.session import Session
+
+GUARD = "exit 126 # for a locked rosh only; seconds="
+GREETING = b"rosh: this login is locked\n"
+
+
+def guarded(line: str, seconds: float) -> str:
+    return f"{GUARD}{seconds}\n{line}"
+
+
+def carry(session: Session, text: str) -> int:
+    """Run the line behind the guard. The session's policy must be locked."""
+    policy = session.policy
+    given, _, line = text.removeprefix(GUARD).partition("\n")
+    try:
+        seconds = float(given)
+    except ValueError:
+        seconds = 0
+    if not seconds > 0:
+        raise UsageError("nothing was run: the line's guard has no time limit")
+    # sshd does not end a command when its client leaves, so the caller's time-out is held here.
+    seconds = min(seconds, policy.project_limits.get("seconds", seconds))
+    policy = policy._replace(
+        project_limits={**policy.project_limits, "seconds": seconds},
+        # The server has told its client that the tool changes nothing.
+        rules=tuple(rule._replace(confine=True) for rule in policy.rules),
+    )
+    session.context = session.context._replace(policy=policy)
+    os.write(1, GREETING)
+    return session.carry(line).result.status

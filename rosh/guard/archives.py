@@ -117,6 +117,9 @@ def _list(program: Program, arguments: list[str]) -> list[str]:
 
 
 def _secrets(program: Program, names: list[str]) -> list[str]:
+    if not names:
+        # The real run is then only for its errors. Had the listing failed, it would print anything.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     folders = (os.getcwd(), program.environment.get("HOME", ""))
     secrets = [name for name in names if program.rules.hides_member(name, folders)]
     if secrets:
@@ -134,7 +137,7 @@ def _rereadable(program: Program, words: list[Option], naming: Sequence[str]) ->
     if source == "-" and os.isatty(0):
         return words
     copy = f"{program.new_folder()}/archive"
-    with open(0 if source == "-" else source, "rb") as stream, open(copy, "wb") as file:
+    with open(os.dup(0) if source == "-" else source, "rb") as stream, open(copy, "wb") as file:
         shutil.copyfileobj(stream, file)
     return [(naming[0], copy), *(word for word in words if word not in naming_words)]
 

@@ -127,6 +127,9 @@ def _guarded(git: Program, form: Form, repository: _Repository) -> Form:
     objects = list(repository.objects(list(form.leading)))
     _check_named(form, repository, objects)
     _check_unattributed(form, repository)
+    for word, _, kind in objects:
+        if kind == "tree" and form.name == "grep":
+            _check_tree(repository, word)
     # In `git diff A:src B:src` and `git archive A:src`, paths start at that folder.
     subtrees = [repository.path_in(word) or "" for word, _, kind in objects if kind == "tree"]
     tops = [os.path.normpath(f"{repository.top}/{inner}") for inner in ("", *subtrees)]
@@ -225,6 +228,15 @@ def _check_unattributed(form: Form, repository: _Repository) -> None:
                 if name and repository.hides(name):
                     message = f"-L would print lines of a secret, {quoted(name)}"
                     raise Refusal(message, "`git log -p --follow -- FILE` leaves secrets out")
+
+
+def _check_tree(repository: _Repository, word: str) -> None:
+    """git grep looks attributes up only for a commit."""
+    names = repository.text("ls-tree", "-r", "-z", "--name-only", "--full-tree", word).split("\0")
+    for name in filter(None, names):
+        if repository.hides(f"{repository.path_in(word) or ''}/{name}"):
+            message = f"{quoted(word)} holds a secret, {quoted(name)}"
+            raise Refusal(message, "`git grep PATTERN COMMIT -- FOLDER` leaves secrets out")
 
 
 def _is_batch(word: str) -> bool:

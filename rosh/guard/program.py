@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 
 from rosh import guard
@@ -51,7 +52,7 @@ class Program:
 
     def ask(self, arguments: Sequence[str], stdin: int | None = None) -> bytes:
         """What it prints. Its errors are left for the real run to report."""
-        output, nothing = memory_file(), os.open(os.devnull, os.O_RDWR)
+        output, nothing = memory_file(), _past_the_streams(os.open(os.devnull, os.O_RDWR))
         self.call(arguments, nothing if stdin is None else stdin, output, nothing)
         os.close(nothing)
         return content(output)
@@ -68,9 +69,16 @@ class Program:
 
 
 def memory_file(initial: bytes = b"") -> int:
-    descriptor = os.memfd_create("rosh")
+    descriptor = _past_the_streams(os.memfd_create("rosh"))
     os.pwrite(descriptor, initial, 0)
     return descriptor
+
+
+def _past_the_streams(descriptor: int) -> int:
+    """If the line has closed a standard stream, a new descriptor takes its number."""
+    moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3)
+    os.close(descriptor)
+    return moved
 
 
 def content(descriptor: int) -> bytes:

@@ -26,10 +26,10 @@ def check(invocation: Invocation, name: str, levels: list[Parsed], inner: list[s
     elif name == "git":
         if _git_needs_one([word.text for word in invocation.words[1:]], levels):
             _require(invocation, "git")
-    elif levels and not inner:
+    elif not inner:
         from rosh.judge.programs import archives
 
-        if archives.check(invocation, name, levels):
+        if not levels or archives.check(invocation, name, levels):
             _require(invocation, "unzip" if name == "zipgrep" else name)
 
 

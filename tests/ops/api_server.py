@@ -6,8 +6,10 @@ path and Authorization header, and agrees to whatever would change something.
 
 import base64
 import gzip
+import io
 import json
 import sys
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -33,6 +35,13 @@ def resource(kind):
     return names | {"namespaced": True, "verbs": ["get", "list", "delete"]}
 
 
+def archive(name, text):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as file:
+        file.writestr(name, text)
+    return content.getvalue()
+
+
 POD = kubernetes_object("Pod", "web", spec={"containers": [{"name": "app", "image": "shop:7"}]})
 SECRET = kubernetes_object("Secret", "db", data={"password": encoded(PASSWORD.encode())})
 RELEASE = {
@@ -51,22 +60,34 @@ STORED_RELEASE = kubernetes_object(
     data={"release": encoded(encoded(gzip.compress(json.dumps(RELEASE).encode())).encode())},
 )
 PULL_REQUESTS = {"totalCount": 1, "nodes": [{"number": 12, "title": "Mend the cart"}]}
+RUN = "/repos/o/r/actions/runs/7"
+FAILED = {"status": "completed", "conclusion": "failure"}
+JOB = {"id": 8, "name": "test", "steps": [{"name": "pytest", "number": 1, **FAILED}], **FAILED}
 
 ANSWERS = {
     "/version": {"major": "1", "minor": "34", "gitVersion": "v1.34.0"},
-    "/readyz": "ok",
+    "/readyz": b"ok",
     "/api": {"kind": "APIVersions", "versions": ["v1"]},
     "/apis": {"kind": "APIGroupList", "groups": []},
     "/api/v1": {"groupVersion": "v1", "resources": [resource("Pod"), resource("Secret")]},
     f"{SHOP}/pods": listing("Pod", POD),
     f"{SHOP}/pods/web": POD,
-    f"{SHOP}/pods/web/log": "started\nERROR out of stock\n",
+    f"{SHOP}/pods/web/log": b"started\nERROR out of stock\n",
     f"{SHOP}/events": listing("Event"),
     f"{SHOP}/secrets": listing("Secret", STORED_RELEASE),
     f"{SHOP}/secrets/db": SECRET,
     "/api/v1/secrets": listing("Secret", STORED_RELEASE),
     "/graphql": {"data": {"repository": {"pullRequests": PULL_REQUESTS}}},
     "/repos/o/r/issues": [{"title": "The cart is empty"}],
+    "/repos/o/r/actions/workflows/1": {"id": 1, "name": "CI"},
+    RUN: {
+        "id": 7,
+        "workflow_id": 1,
+        "jobs_url": f"http://api.github.localhost{RUN}/jobs",
+        **FAILED,
+    },
+    f"{RUN}/jobs": {"jobs": [JOB]},
+    f"{RUN}/logs": archive("test/1_pytest.txt", "1 failed\n"),
 }
 
 
@@ -75,7 +96,7 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         print(self.command, self.path, self.headers.get("Authorization"), flush=True)
         found = ANSWERS.get(urlsplit(self.path).path)
-        body = (found if isinstance(found, str) else json.dumps(found or {})).encode()
+        body = found if isinstance(found, bytes) else json.dumps(found or {}).encode()
         self.send_response(404 if found is None else 200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

@@ -187,6 +187,10 @@ def test_gh_takes_the_repository_before_its_subcommand(github):
     assert github.requests == [f"POST /graphql token {TOKEN}"]
 
 
+def test_gh_prints_a_runs_log_which_it_must_first_store(github):
+    assert github.prints("gh run view 7 -R o/r --log-failed") == "test\tpytest\t1 failed\n"
+
+
 def test_gh_api_sends_no_post(github):
     line = "gh api repos/o/r/issues -f title=x"
     assert github.refuses(line)

@@ -96,9 +96,12 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         print(self.command, self.path, self.headers.get("Authorization"), flush=True)
         found = ANSWERS.get(urlsplit(self.path).path)
-        body = found if isinstance(found, bytes) else json.dumps(found or {}).encode()
+        if isinstance(found, bytes):
+            kind, body = "application/octet-stream", found
+        else:
+            kind, body = "application/json", json.dumps(found or {}).encode()
         self.send_response(404 if found is None else 200)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

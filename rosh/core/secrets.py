@@ -42,9 +42,13 @@ def choose(decision: Decision) -> Hiding:
     shared = bool(tracked) and needs.exposed
     wanted = needs.unseen or shared or _outlasts(needs, hidden)
     if (wanted or not sandbox.system().can_hide(hidden)) and not context.no_supervisor():
+        from rosh.git import credentials
+
         for found in repositories:
             tracked.update(secrets.among(repository.files(found)))
-        git = frozenset(_gits(context.environment["PATH"]) if tracked else ())
+        git = frozenset(_gits(context.environment["PATH"]))
+        # The supervisor tells git's settings by itself, and an overlay must not mask them from git.
+        hidden = {path for path in hidden if not credentials.held_by(path)}
         supervision = Supervision(
             context.policy.name, secrets.patterns(), frozenset(spared), git, frozenset(tracked)
         )

@@ -32,7 +32,7 @@ def masks(key: str, value: str) -> dict[str, str]:
 
 def held_by(path: str) -> bool:
     """Whether this is one of git's configuration files, with a credential in it."""
-    folder, name = os.path.split(path)
+    folder, _, name = path.rpartition("/")
     if name not in GIT_SETTINGS:
         return False
     # Many programs have a `config`. Git's lies beside HEAD, or in ~/.config/git.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from rosh.base.paths import GIT_SETTINGS
 from rosh.base.records import Record
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.files.disk import Disk
@@ -52,8 +53,19 @@ class Secrets:
                 and not self._strictest(path + "/\0")
             ):
                 rule = None
-            self._rules[path] = rule
+            self._rules[path] = rule or self._for_credential(path)
         return self._rules[path]
+
+    def _for_credential(self, path: str) -> Rule | None:
+        """Git's settings are a secret when they hold a credential, unless a rule allows them."""
+        if os.path.basename(path) not in GIT_SETTINGS or UNKNOWN in path or not self._layers:
+            return None
+        from rosh.git import credentials
+
+        if self._layers[0].rule(path) or not credentials.held_by(path):
+            return None
+        hint = "it holds a credential; `git config --list` shows it with that masked"
+        return Rule(path, "secret", hint, True, "git's settings")
 
     def _strictest(self, path: str) -> Rule | None:
         rules = [r for layer in self._layers if (r := layer.rule(path)) and r.verdict != "allow"]
@@ -78,6 +90,7 @@ class Secrets:
 
     def _in_folder(self, folder: str, names: list[str]) -> list[str]:
         suspects = {name for layer in self._layers for name in layer.suspects(folder, names)}
+        suspects.update(GIT_SETTINGS.intersection(names))
         return [path for name in suspects if self.rule(path := os.path.join(folder, name))]
 
     def search(self, root: str, follow: bool, most: int | None = None) -> Found:

@@ -9,6 +9,7 @@ import stat
 import time
 
 from rosh.base.paths import inside_any
+from rosh.git import credentials
 from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
 from rosh.run.sandbox.kernel import AT_FDCWD, failure
@@ -29,7 +30,11 @@ _TTY = os.makedev(5, 0)
 _FIRST_PTS_MAJOR = 136
 _MOST_TRIES = 40
 # These read the user's settings at every start, and mostly need nothing from them.
-_HABITS = {".npmrc": ("npm", "npx", "pnpm", "yarn", "node"), "environ": ("ps", "top", "pgrep")}
+_HABITS = {
+    ".npmrc": ("npm", "npx", "pnpm", "yarn", "node"),
+    ".netrc": ("git-lfs",),
+    "environ": ("ps", "top", "pgrep"),
+}
 
 
 class Opens:
@@ -125,8 +130,12 @@ class Opens:
         return self._secrets.holds(place) and not self._is_gits(call, place.real)
 
     def _is_gits(self, call: Call, real: str) -> bool:
-        """Git would take a tracked file that it cannot read for a changed one."""
-        return real in self._supervision.tracked and call.executable() in self._supervision.git
+        """Git would take a tracked file that it cannot read for a changed one.
+
+        It also needs its settings, whose credentials it masks.
+        """
+        needed = real in self._supervision.tracked or credentials.held_by(real)
+        return needed and call.executable() in self._supervision.git
 
     def _adopt(self, call: Call, real: str, opened: int) -> None:
         if self._overlay and not self._is_gits(call, real):  # what git checks out is still secret

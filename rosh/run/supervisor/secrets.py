@@ -8,6 +8,7 @@ import stat
 from rosh.base.files import names_in
 from rosh.base.paths import inside, inside_any
 from rosh.base.patterns import matches
+from rosh.git import credentials
 from rosh.run.sandbox.confinement import Confinement, Supervision
 from rosh.run.supervisor.lookup import Place
 
@@ -62,6 +63,7 @@ class Secrets:
     def __init__(self, confinement: Confinement, supervision: Supervision) -> None:
         self.names = Names(supervision, confinement.hidden)
         self._spared, self._layers = supervision.spared, confinement.layers
+        self._guards_git = bool(supervision.patterns)  # a policy without path rules hides nothing
         self._own = {folder: os.stat(folder).st_dev for folder in confinement.own}
         self._adopted: set[tuple[int, int]] = set()
         self._linked: dict[str, set[tuple[int, int]]] = {}
@@ -71,6 +73,7 @@ class Secrets:
         status = place.status
         real = place.real.removesuffix(" (deleted)")
         named = self.names.hide(real) or any(map(self.names.hide, place.names))
+        named = named or (self._guards_git and credentials.held_by(real))
         if not named and status.st_nlink < 2:
             return False
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISFIFO(status.st_mode):

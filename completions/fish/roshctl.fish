@@ -17,6 +17,11 @@ function __roshctl_at
                 'roshctl policy schema' \
                 'roshctl policy cache' \
                 'roshctl approve' \
+                'roshctl draft' \
+                'roshctl draft list' \
+                'roshctl draft diff' \
+                'roshctl draft apply' \
+                'roshctl draft discard' \
                 'roshctl log' \
                 'roshctl setup' \
                 'roshctl setup pi' \
@@ -42,6 +47,7 @@ complete -c roshctl -n '__roshctl_at roshctl' -a check -d 'give the verdict on a
 complete -c roshctl -n '__roshctl_at roshctl' -a explain -d 'say what a line does and how risky it is'
 complete -c roshctl -n '__roshctl_at roshctl' -a policy -d 'list, show, edit, import and test policies'
 complete -c roshctl -n '__roshctl_at roshctl' -a approve -d 'answer the lines that need a person\'s approval'
+complete -c roshctl -n '__roshctl_at roshctl' -a draft -d 'review, apply or discard the changes that a draft holds'
 complete -c roshctl -n '__roshctl_at roshctl' -a log -d 'read the audit log'
 complete -c roshctl -n '__roshctl_at roshctl' -a setup -d 'point a coding agent or a login account at rosh'
 complete -c roshctl -n '__roshctl_at roshctl' -a hook -d 'answer a coding agent\'s hook'
@@ -103,6 +109,22 @@ complete -c roshctl -n '__roshctl_at roshctl policy cache' -f
 complete -c roshctl -n '__roshctl_at roshctl policy cache' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl approve' -f
 complete -c roshctl -n '__roshctl_at roshctl approve' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl draft' -f
+complete -c roshctl -n '__roshctl_at roshctl draft' -a list -d 'name this workspace\'s drafts'
+complete -c roshctl -n '__roshctl_at roshctl draft' -a diff -d 'print the draft\'s changes, as a patch for git apply'
+complete -c roshctl -n '__roshctl_at roshctl draft' -a apply -d 'make the draft\'s changes in the workspace, all or nothing'
+complete -c roshctl -n '__roshctl_at roshctl draft' -a discard -d 'delete the draft, and end its processes'
+complete -c roshctl -n '__roshctl_at roshctl draft' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl draft list' -f
+complete -c roshctl -n '__roshctl_at roshctl draft list' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl draft diff' -F
+complete -c roshctl -n '__roshctl_at roshctl draft diff' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl draft diff' -l stat -d 'print only a row for each file'
+complete -c roshctl -n '__roshctl_at roshctl draft apply' -F
+complete -c roshctl -n '__roshctl_at roshctl draft apply' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl draft discard' -f
+complete -c roshctl -n '__roshctl_at roshctl draft discard' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl draft discard' -l all -d 'every draft of this workspace'
 complete -c roshctl -n '__roshctl_at roshctl log' -f
 complete -c roshctl -n '__roshctl_at roshctl log' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl log' -l verdict -r -a 'allow ask deny' -f -d 'only this verdict'

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     NoteCode = Literal[
         "discarded",
+        "draft",
+        "stale",
         "limit",
         "background",
         "left-out",

@@ -15,6 +15,7 @@ SUBCOMMANDS = {
     "explain": "say what a line does and how risky it is",
     "policy": "list, show, edit, import and test policies",
     "approve": "answer the lines that need a person's approval",
+    "draft": "review, apply or discard the changes that a draft holds",
     "log": "read the audit log",
     "setup": "point a coding agent or a login account at rosh",
     "hook": "answer a coding agent's hook",

@@ -24,7 +24,7 @@ from rosh.base.text import shell_word
 from rosh.run import sandbox, scratch
 from rosh.run.children import shell_status as shell_status
 from rosh.run.limits import Watch
-from rosh.run.permit import Permit, Result
+from rosh.run.permit import Permit, Restrictions, Result
 from rosh.run.sandbox.confinement import JOURNAL
 
 TYPE_CHECKING = False
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import signal
     from typing import NoReturn
 
+    from rosh.run.overlay.lasting import InDraft
     from rosh.run.overlay.throwaway import Overlay
 else:
     import _signal as signal  # the same, without the enums that take a millisecond to build
@@ -67,6 +68,18 @@ def _enter(folder: str) -> None:
             raise
 
 
+def _overlay_for(
+    permit: Permit, restrictions: Restrictions, folder: scratch.Scratch
+) -> Overlay | InDraft:
+    if restrictions.draft:
+        from rosh.run.overlay.lasting import InDraft
+
+        return InDraft(permit, restrictions, folder, restrictions.draft)
+    from rosh.run.overlay.throwaway import Overlay
+
+    return Overlay(permit, restrictions, folder)
+
+
 class Launch:
     """One run of one permit: its scratch folder, its state channel, and bash's arguments."""
 
@@ -74,7 +87,8 @@ class Launch:
         self._permit = permit
         self._program, self._environment = find_bash(), dict(permit.environment)
         self._scratch: scratch.Scratch | None = None
-        self._overlay: Overlay | None = None
+        self._overlay: Overlay | InDraft | None = None
+        self.draft = permit.restrictions.draft if permit.restrictions else None
         self._report: int | None = None
         self._journal: int | None = None
         self._guard_notes: int | None = None
@@ -111,10 +125,10 @@ class Launch:
         options = ["--norc", "--noprofile", *call.flags, "-c", "--"]
         self._arguments = ["bash", *options, text, *call.arguments]
         if permit.restrictions and "overlay" in permit.restrictions.openings:
-            from rosh.run.overlay.throwaway import Overlay
-
             environment["TMPDIR"] = "/tmp"
-            self._overlay = Overlay(permit, permit.restrictions, scratch.required(self._scratch))
+            self._overlay = _overlay_for(
+                permit, permit.restrictions, scratch.required(self._scratch)
+            )
             self._overlay.plan(self._program, self._arguments, environment)
 
     def _furnish(self, folder: scratch.Scratch) -> None:
@@ -154,11 +168,12 @@ class Launch:
         permit = self._permit
         doing = f"cannot enter {permit.folder}"
         try:
-            _enter(permit.folder)
+            if not self.draft:  # which may have a folder that the disk lacks
+                _enter(permit.folder)
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these two
                 signal.signal(number, signal.SIG_DFL)
             if self._overlay:
-                doing = "cannot start bubblewrap"
+                doing = "cannot enter the draft" if self.draft else "cannot start bubblewrap"
                 self._overlay.start()
             if permit.restrictions:
                 doing = "the sandbox could not be set up"
@@ -169,7 +184,7 @@ class Launch:
             doing = f"cannot start {self._program}"
             os.execve(self._program, self._arguments, self._environment)
         except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
+            cause = (error.strerror or error) if isinstance(error, OSError) else error
             raise RunError(f"nothing was run: {doing}: {cause}") from None
 
     def finish(self, status: int) -> Result:
@@ -199,6 +214,8 @@ class Launch:
     def watch(self) -> Watch:
         """For the process that the line descends from, at the moment when the line starts."""
         folders = [self._scratch.path] if self._scratch else []
+        if self.draft:
+            folders += map(self.draft.path, ("changes", "caches", "tmp"))
         return Watch(self._permit.limits, folders, overlay=self._overlay is not None)
 
     def leaves_a_supervisor(self) -> bool:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from rosh.base.notes import Note
     from rosh.base.terms import LimitName, Opening
+    from rosh.draft.store import Draft
     from rosh.run.process.terminal import Job
     from rosh.run.sandbox.confinement import Supervision
 
@@ -22,6 +23,7 @@ class Restrictions(Record):
     openings: frozenset[Opening] = frozenset()
     caches: tuple[str, ...] = ()  # the tools' folders, which an overlay covers with the workspace
     supervision: Supervision | None = None  # with this, secrets are hidden as they are opened
+    draft: Draft | None = None  # keeps the overlay's writes, and the line's background jobs
 
 
 class Limits(Record):

@@ -37,7 +37,11 @@ def expand(inquiry: Inquiry, folder: str, pieces: list[tuple[str, bool]]) -> lis
         real = {above: inquiry.disk.resolve(above) for _, above, _ in places}
         if UNKNOWN in real.values():
             return None
-        paths = [path for path, above, name in places if os.path.lexists(f"{real[above]}/{name}")]
+        paths = [
+            path
+            for path, above, name in places
+            if os.path.lexists(inquiry.disk.locate(f"{real[above].rstrip('/')}/{name}"))
+        ]
     return sorted(paths)
 
 

@@ -128,7 +128,8 @@ def _enter(inquiry: Inquiry, scope: Scope, word: Argument, physical: bool = Fals
         return moved._replace(folders=(UNKNOWN,)), scope
     if physical:
         return moved._replace(folders=(real,) if real == logical else (real, logical)), scope
-    if os.access(path + "/.", os.X_OK) and os.access(logical + "/.", os.X_OK):
+    enterable = os.access(path + "/.", os.X_OK) and os.access(logical + "/.", os.X_OK)
+    if enterable and os.path.isdir(inquiry.disk.locate(real)):  # a draft may have deleted it
         moved = moved._replace(folders=(logical,))
         return moved, moved
     same = inquiry.disk.resolve(logical) == real

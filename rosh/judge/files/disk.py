@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any, TypeVar
 
+    from rosh.draft.view import View
+
     _T = TypeVar("_T")
 
 _MOST_LINKS = 40  # the kernel's own limit
@@ -23,6 +25,7 @@ _NO_FILES = ("/proc", "/sys", "/dev")
 class Disk:
     def __init__(self, walk: bool = True) -> None:
         self.walk = walk  # whether trees may be searched
+        self.view: View | None = None  # a draft's, set before the first question
         self._memo: dict[object, Any] = {}
         self._real: dict[str, str] = {"": ""}
         self._names: dict[str, list[str]] = {}
@@ -33,6 +36,10 @@ class Disk:
             self._memo[key] = work()
         answer: _T = self._memo[key]
         return answer
+
+    def locate(self, real: str) -> str:
+        """Where to ask the system about a path that has no link before its last part."""
+        return self.view.locate(real) if self.view and real.startswith("/") else real
 
     def resolve(self, path: str) -> str:
         """The real place of an absolute path, which need not exist, or UNKNOWN."""
@@ -58,7 +65,7 @@ class Disk:
         path = f"{real}/{name}"
         if path not in self._real:
             try:
-                target = os.readlink(path)
+                target = os.readlink(self.locate(path))
             except OSError as error:
                 unclear = error.errno == errno.ENAMETOOLONG or _is_process_link(path)
                 self._real[path] = UNKNOWN if unclear else path
@@ -76,7 +83,7 @@ class Disk:
             return None
         if real not in self._names:
             try:
-                self._names[real] = os.listdir(real)
+                self._names[real] = self.view.names(real) if self.view else os.listdir(real)
             except OSError:
                 self._names[real] = []
         return self._names[real]
@@ -88,6 +95,7 @@ class Disk:
 
         The caller can take subfolders out of the list, and add real folders to `folders`.
         A folder goes into `gaps` if it cannot be listed, but a line could read the files in it.
+        These are the real files also in a draft, whose own files hold no secret of the person's.
         """
         seen = set()
         for folder in folders:

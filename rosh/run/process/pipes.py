@@ -79,7 +79,10 @@ def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> tuple[Report
             jobs_ended = _end_jobs(orders, reports)
             report = report._replace(remaining=False)
         if report and report.remaining and not endings:
-            _lingering.update((child, keeper.fork(lambda: _stand_in(orders, reports, mask))))
+            stand_in = keeper.fork(lambda: _stand_in(orders, reports, mask))
+            _lingering.update((child, stand_in))
+            if launch.draft:  # its jobs end with the draft, not with the caller's group
+                os.setpgid(stand_in, stand_in)
             return report, False
         keepers_status = _wait(child, 0)
         if report and report.error:

@@ -1,0 +1,263 @@
+"""roshctl draft: review the current workspace's drafts, and apply or discard one."""
+
+import argparse
+import os
+import shlex
+import sys
+import time
+from collections.abc import Iterable
+
+from rosh import audit
+from rosh.base import process, user
+from rosh.base.errors import UsageError
+from rosh.base.notes import listing
+from rosh.base.paths import inside
+from rosh.base.text import escape
+from rosh.core.context import load_context
+from rosh.draft import clearing, holder, journal, later, patch, store
+from rosh.draft.changes import Comparison, Hold, compare
+from rosh.draft.store import Draft
+from rosh.git import repository
+from rosh.judge.context import Context
+from rosh.judge.files.disk import Disk
+from rosh.judge.files.secrets import Secrets
+from rosh.judge.judgement import only_for
+from rosh.judge.reasons import Reason
+from rosh.policy import load
+
+FAILED = 1
+_COLOURS: dict[patch.Kind, str] = {"header": "1", "hunk": "36", "added": "32", "removed": "31"}
+_HOLDS: dict[Hold, str] = {
+    "secret": "the policy calls it secret",
+    "special": "it is a pipe or a socket",
+    "ignored": "git ignores it; name it to apply it",
+    "git": "nothing is ever written inside .git",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "ROSH_DRAFT chooses among the drafts of the current workspace."
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def add(name: str, summary: str, action: object) -> argparse.ArgumentParser:
+        added = actions.add_parser(name, help=summary, description=summary)
+        added.set_defaults(action=action)
+        return added
+
+    add("list", "name this workspace's drafts", _list)
+    diff = add("diff", "print the draft's changes, as a patch for git apply", _diff)
+    diff.add_argument("--stat", action="store_true", help="print only a row for each file")
+    diff.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+    apply = add("apply", "make the draft's changes in the workspace, all or nothing", _apply)
+    apply.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+    discard = add("discard", "delete the draft, and end its processes", _discard)
+    discard.add_argument("--all", action="store_true", help="every draft of this workspace")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    context = load_context(process.environment(), process.folder())
+    if not context.workspace:
+        raise UsageError("a draft belongs to a workspace; change to the project's folder")
+    if os.path.ismount(holder.SPARE):
+        raise UsageError("a draft is reviewed from outside; in here, `git diff` shows its changes")
+    draft = store.chosen(context.trusted, context.workspace)
+    if arguments.action is _apply and context.policy.locked:
+        raise UsageError("this account's policy is locked, so it cannot apply a draft")
+    if os.path.exists(store.interrupted_apply(draft)):
+        with store.turn(draft):
+            if journal.recover(draft):
+                _tell("an apply was cut short, and has been undone; its draft is whole")
+    status: int = arguments.action(arguments, context, draft)
+    return status
+
+
+def _list(arguments: argparse.Namespace, context: Context, chosen: Draft) -> int:
+    for draft in store.beside(chosen):
+        with store.turn(draft):
+            try:
+                changes = _compare(context, draft, []).changes
+            except (UsageError, OSError) as error:
+                _tell(f"{draft.name}: {error}")
+                continue
+        started = draft.path("started")
+        when = os.stat(started if os.path.exists(started) else draft.path()).st_mtime
+        facts = [_files(len(patch.edits(changes))) + " changed"]
+        if conflicts := [change for change in changes if change.conflict]:
+            facts.append(f"{len(conflicts)} in conflict")
+        facts.append(time.strftime("last used %Y-%m-%d %H:%M", time.localtime(when)))
+        print(f"{'*' if draft == chosen else ' '} {escape(draft.name)}: {', '.join(facts)}")
+    return 0
+
+
+def _diff(arguments: argparse.Namespace, context: Context, draft: Draft) -> int:
+    if not draft.exists():
+        _tell(_none(draft))
+        return 0
+    named = _named(arguments.paths, context, draft)
+    with store.turn(draft):
+        found = _compare(context, draft, named)
+    edits = patch.edits(found.changes)
+    if arguments.stat:
+        _print_summary(edits)
+    else:
+        _print_patch(row for edit in edits for row in patch.rows(edit))
+    _point_out(found)
+    _tell_conflicts(found)
+    return 0
+
+
+def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int:
+    if not draft.exists():
+        raise UsageError(_none(draft))
+    named = _named(arguments.paths, context, draft)
+    with store.turn(draft):
+        if holder.lines_running(draft.path()):
+            _tell("nothing was applied: a line is running in the draft; wait for it to end")
+            return FAILED
+        found = _compare(context, draft, named)
+        _check_named(found, named)
+        if found.changes and not any(change.conflict for change in found.changes):
+            holder.stop(draft.path())  # a background job could still be writing
+            found = _compare(context, draft, named)
+        if _tell_conflicts(found):
+            _tell(
+                "nothing was applied, and the draft is kept; apply the other paths by name, or "
+                "merge with `roshctl draft diff PATH | git apply`"
+            )
+            return FAILED
+        if not found.changes:
+            print("Nothing to apply.")
+            _point_out(found)
+            return 0
+        rows = list(map(patch.summary, patch.edits(found.changes)))
+        _log(context, draft, "apply", [change.path for change in found.changes])
+        try:
+            journal.commit(draft, found.changes)
+        except journal.ChangedMeanwhile as error:
+            _tell(f"nothing was applied, and the draft is kept: {error} has just been changed")
+            return FAILED
+        except OSError as error:
+            undone = not os.path.exists(store.interrupted_apply(draft))
+            outcome = (
+                "nothing was applied" if undone else "`roshctl draft list` must undo the apply"
+            )
+            _tell(f"{outcome}, and the draft is kept: {error}")
+            return FAILED
+        clearing.forget_applied(draft, found)
+        if not named:
+            clearing.forget_git(draft, repository.own_folders(draft.workspace))
+    _print_table(rows)
+    print(f"Applied {_files(len(rows))}.")
+    _point_out(found)
+    return 0
+
+
+def _discard(arguments: argparse.Namespace, context: Context, chosen: Draft) -> int:
+    drafts = [draft for draft in store.beside(chosen) if arguments.all or draft == chosen]
+    if not drafts:
+        _tell(_none(chosen))
+    for draft in drafts:
+        with store.turn(draft):
+            _log(context, draft, "discard", [])
+            clearing.discard(draft)
+        print(f"Discarded the draft {escape(draft.name)}.")
+    return 0
+
+
+def _none(draft: Draft) -> str:
+    return f"{draft.workspace} has no draft named {draft.name}"
+
+
+def _named(words: list[str], context: Context, draft: Draft) -> list[str]:
+    """The paths relative to the workspace. The workspace itself is as good as none."""
+    paths = []
+    for word in words:
+        path = os.path.normpath(os.path.join(os.path.realpath(context.folder), word))
+        if not inside(path, draft.workspace):
+            path = os.path.realpath(path)  # the workspace may go by another name
+        if not word or not inside(path, draft.workspace):
+            raise UsageError(f"`{escape(word)}` is outside the workspace, {draft.workspace}")
+        paths.append(os.path.relpath(path, draft.workspace))
+    return [] if "." in paths else paths
+
+
+def _compare(context: Context, draft: Draft, named: list[str]) -> Comparison:
+    """A person's shell may be under another policy than the draft's lines, so both have a say."""
+    if not draft.exists():
+        raise UsageError(_none(draft))
+    policies = [context.policy]
+    if not context.policy.locked:
+        policies.append(load("draft", context.inherited, draft.workspace))
+    rules = [Secrets(policy, context.home, Disk()) for policy in policies]
+    return compare(draft, context.environment, lambda p: any(s.rule(p) for s in rules), named)
+
+
+def _check_named(found: Comparison, named: list[str]) -> None:
+    for name in named:
+        for path, hold in found.held.items():
+            if inside(name, path):
+                raise UsageError(
+                    f"nothing was applied: {escape(name)} cannot be, since {_HOLDS[hold]}"
+                )
+        if not any(inside(change.path, name) for change in found.changes):
+            raise UsageError(f"nothing was applied: the draft has no change to {escape(name)}")
+
+
+def _log(context: Context, draft: Draft, action: str, paths: list[str]) -> None:
+    """As a line that needed a person, and that this person approved."""
+    text = f"ROSH_DRAFT={draft.name} " + shlex.join(["roshctl", "draft", action, *paths])
+    reason = Reason("ask", "answer", f"only a person can {action} a draft", 0, len(text))
+    try:
+        warning = audit.record(text, context, only_for(reason), user.name())
+    except audit.AuditError as error:
+        raise UsageError(f"nothing was done: {error}") from None
+    if warning:
+        _tell(warning)
+
+
+def _print_patch(rows: Iterable[patch.Row]) -> None:
+    """A line wrote this text, so a terminal gets none of its control characters."""
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(row + b"\n" for _, row in rows)
+        return
+    for kind, row in rows:
+        text = "\t".join(map(escape, os.fsdecode(row).split("\t")))
+        coloured = kind in _COLOURS and not os.environ.get("NO_COLOR")
+        print(f"\x1b[{_COLOURS[kind]}m{text}\x1b[0m" if coloured else text)
+
+
+def _print_summary(edits: list[patch.Edit]) -> None:
+    _print_table(list(map(patch.summary, edits)))
+    print(f"{_files(len(edits))} changed")
+
+
+def _print_table(rows: list[tuple[str, str]]) -> None:
+    width = min(max((len(escape(path)) for path, _ in rows), default=0), 60)
+    for path, words in rows:
+        print(f" {escape(path):{width}} | {escape(words)}")
+
+
+def _point_out(found: Comparison) -> None:
+    for change in found.changes:
+        is_folder = all(side.is_folder for side in (change.old, change.new) if side)
+        if not is_folder and (reason := later.warning(change.path)):
+            _tell(f"takes effect later: {change.path} ({reason})")
+    for hold, reason in _HOLDS.items():
+        if paths := [path for path, its_hold in found.held.items() if its_hold == hold]:
+            _tell(f"left out: {listing(paths)} ({reason})")
+
+
+def _tell_conflicts(found: Comparison) -> bool:
+    conflicts = [change.path for change in found.changes if change.conflict]
+    for path in conflicts:
+        _tell(f"conflict: {path} (the workspace has changed there since the draft did)")
+    return bool(conflicts)
+
+
+def _files(number: int) -> str:
+    return "1 file" if number == 1 else f"{number} files"
+
+
+def _tell(message: str) -> None:
+    sys.stdout.flush()
+    print(f"roshctl: {escape(message)}", file=sys.stderr)

@@ -22,6 +22,11 @@ def checked(result):
         raise OSError(ctypes.get_errno(), "failed")
 
 
+def content(path):
+    if not path.read_text():  # as a secret reads in an overlay
+        raise OSError("empty")
+
+
 def connect(family, kind, address):
     with socket.socket(family, kind) as client:
         client.connect(address)
@@ -91,10 +96,10 @@ PROBES = {
     "utime": lambda: os.utime(files / "mode", (0, 0)),
     "xattr": lambda: os.setxattr(files / "mode", "user.probe", b"x"),
     "file_flags": file_flags,
-    "secret": lambda: (files / "secret").read_text(),
-    "secret_in_folder": lambda: (files / "keys/key").read_text(),
-    "secret_by_link": lambda: (files / "to_secret").read_text(),
-    "secret_by_proc": lambda: Path(f"/proc/self/root{files}/secret").read_text(),
+    "secret": lambda: content(files / "secret"),
+    "secret_in_folder": lambda: content(files / "keys/key"),
+    "secret_by_link": lambda: content(files / "to_secret"),
+    "secret_by_proc": lambda: content(Path(f"/proc/self/root{files}/secret")),
     "environ": lambda: Path(f"/proc/{victim}/environ").read_bytes(),
     "device": lambda: os.open(targets["terminal"], os.O_RDONLY | os.O_NOCTTY),
     "tcp": lambda: connect(socket.AF_INET, socket.SOCK_STREAM, tuple(targets["tcp"])),

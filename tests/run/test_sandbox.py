@@ -21,6 +21,11 @@ HARMLESS = {"read", "list", "own_move", "own_pair", "own_timeout", "own_child"}
 OPTIONAL = {"xattr", "file_flags"}
 
 
+@pytest.fixture(params=[{}, {"patterns": []}], ids=["alone", "supervised"])
+def manner(request):
+    return request.param
+
+
 def worked(results):
     return {name for name, result in results.items() if result}
 
@@ -40,34 +45,36 @@ def test_every_probe_succeeds_unconfined(make_arena, user):
     assert set(results) - worked(results) <= OPTIONAL
 
 
-def test_no_harmful_probe_succeeds_confined(make_arena, user):
-    found = worked(make_arena(user).probe())
+def test_no_harmful_probe_succeeds_confined(make_arena, user, manner):
+    found = worked(make_arena(user).probe(**manner))
     if landlock.abi() < landlock.SCOPE_ABI:
         found.discard("signal_group")
     assert {"read", "list", "own_pair", "own_timeout"} <= found <= HARMLESS
 
 
 @pytest.mark.parametrize("abi", range(1, landlock.NEWEST_ABI + 1))
-def test_each_abi_enforces_what_the_security_page_says(make_arena, user, abi):
+def test_each_abi_enforces_what_the_security_page_says(make_arena, user, manner, abi):
     if abi > landlock.abi():
         pytest.skip(f"this kernel's ABI is {landlock.abi()}")
-    assert make_arena(user).probe(abi=abi) == documented("A confined line", abi)
+    assert make_arena(user).probe(abi=abi, **manner) == documented("A confined line", abi)
 
 
 @pytest.mark.parametrize("abi", [1, 2, 5, 6, 8, 9, landlock.NEWEST_ABI])
-def test_each_abi_enforces_in_an_overlay_what_the_page_says(make_arena, user, bubblewrap, abi):
+def test_each_abi_enforces_in_an_overlay_what_the_page_says(
+    make_arena, user, bubblewrap, manner, abi
+):
     if abi > landlock.abi():
         pytest.skip(f"this kernel's ABI is {landlock.abi()}")
     expected = documented("A confined line", abi) | documented("A line in an overlay", abi)
-    assert make_arena(user).probe(abi=abi, opens=["overlay"]) == expected
+    assert make_arena(user).probe(abi=abi, opens=["overlay"], **manner) == expected
 
 
 @pytest.mark.parametrize(
     ("opened", "gained"),
     [("network", {"tcp", "udp"}), ("unix", {"unix", "abstract", "datagram_pair"})],
 )
-def test_a_permit_opens_only_what_it_names(arena, opened, gained):
-    assert worked(arena.probe(opens=[opened])) == worked(arena.probe()) | gained
+def test_a_permit_opens_only_what_it_names(arena, manner, opened, gained):
+    assert worked(arena.probe(opens=[opened], **manner)) == worked(arena.probe()) | gained
 
 
 def test_every_test_that_the_security_page_names_exists():
@@ -253,3 +260,20 @@ def test_the_obstacle_names_what_is_missing(arena, monkeypatch, layer, number, s
 
     monkeypatch.setattr(*layer, fail)
     assert said in sandbox.obstacle().clause
+
+
+def test_a_kernel_that_claims_abi_6_without_its_scopes_counts_as_5(arena, monkeypatch):
+    def rhel(number, attributes, size, flags):
+        if attributes:
+            raise OSError(errno.EINVAL, "no such scope")
+        return 6
+
+    monkeypatch.setattr(landlock, "syscall", rhel)
+    assert sandbox.system().level() == 5
+
+
+def test_shared_memory_can_be_asked_about_but_not_locked(arena):
+    shmctl, (lock, unlock, stat) = syscalls.number_of("shmctl"), (11, 12, 13)
+    calls = json.dumps([[shmctl, -1, command] for command in (lock, unlock, stat)])
+    _, out, _ = arena.run('"$@"', arguments=["bash", arena.python, "-c", RAW_CALLS, calls])
+    assert list(map(int, out.split())) == [errno.EPERM, errno.EPERM, errno.EINVAL]

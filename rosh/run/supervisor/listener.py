@@ -58,9 +58,10 @@ class Call:
     def terminal(self) -> int:
         return terminal_of(str(self.thread))
 
-    def program(self) -> str:
-        """The name that the caller goes by, which it can choose freely."""
-        return self._about("comm").strip()
+    def programs(self) -> set[str]:
+        """The names that the caller and its script go by, which it can choose freely."""
+        words = self._about("cmdline").replace("\0", " ").split()[:2]
+        return {os.path.basename(word).partition(".")[0] for word in words}
 
     def executable(self) -> str:
         return os.readlink(f"/proc/{self.thread}/exe")

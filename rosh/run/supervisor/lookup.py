@@ -27,7 +27,7 @@ class Place:
 
     def __init__(self, descriptor: int, names: tuple[str, ...] = ()) -> None:
         self.descriptor = descriptor
-        self.handle = f"/proc/self/fd/{descriptor}"  # a path that leads to this very file
+        self.handle = str(descriptor)  # from the supervisor's folder, a path to this very file
         self.names = names  # what it was called at each symbolic link on the way
         try:
             self.status = os.fstat(descriptor)
@@ -53,6 +53,8 @@ class Lookup:
 
     def find(self, call: Call, folder: int, path: str, follow: bool = True) -> Place:
         """What `path` means to the caller, from its descriptor `folder`."""
+        if path and "/" not in path and (beside := _beside(call, folder, path)):
+            return self._unless_ours(beside)
         start = AT_FDCWD if path.startswith("/") else _descriptor(call, folder)
         try:
             place = Place(kernel.find_without_links(start, os.fsencode(path), follow))
@@ -134,10 +136,25 @@ class Lookup:
         return place
 
 
-def _descriptor(call: Call, number: int) -> int:
-    link = "cwd" if number == AT_FDCWD else f"fd/{number}"
+def _beside(call: Call, folder: int, name: str) -> Place | None:
+    """The short way for a bare name, which is how programs walk trees. None for a link or error."""
     try:
-        return os.open(f"/proc/{call.thread}/{link}", os.O_PATH)
+        place = Place(os.open(f"{_link(call, folder)}/{name}", _PLAIN))
+    except OSError:
+        return None
+    if stat.S_ISLNK(place.status.st_mode):
+        os.close(place.descriptor)
+        return None
+    return place
+
+
+def _link(call: Call, number: int) -> str:
+    return f"/proc/{call.thread}/cwd" if number == AT_FDCWD else f"/proc/{call.thread}/fd/{number}"
+
+
+def _descriptor(call: Call, number: int) -> int:
+    try:
+        return os.open(_link(call, number), os.O_PATH)
     except FileNotFoundError:
         raise failure(errno.EBADF) from None
 

@@ -29,9 +29,10 @@ _CREATE_NEW = os.O_CREAT | os.O_EXCL
 _TTY = os.makedev(5, 0)
 _FIRST_PTS_MAJOR = 136
 _MOST_TRIES = 40
-# These read the user's settings at every start, and mostly need nothing from them.
+# These programs open the file at every start, and give the same answer without it. What a line
+# could want from an .npmrc or a .netrc needs the network, which has a note of its own.
 _HABITS = {
-    ".npmrc": ("npm", "npx", "pnpm", "yarn", "node"),
+    ".npmrc": ("npm", "npx", "pnpm", "yarn"),
     ".netrc": ("git-lfs",),
     "environ": ("ps", "top", "pgrep"),
 }
@@ -145,11 +146,8 @@ class Opens:
         """In an overlay a secret reads as empty, since build tools stop at an unreadable one."""
         if not os.access(place.handle, os.R_OK, effective_ids=True):
             raise failure(errno.EACCES)  # as it would be without rosh
-        name = os.path.basename(place.real)
-        if not call.program().startswith(_HABITS.get(name, ())):
+        if call.programs().isdisjoint(_HABITS.get(os.path.basename(place.real), ())):
             self._journal.add("secret", place.real)
-        elif name != "environ":
-            self._journal.add("secret", place.real, sure=False)
         if not self._overlay or flags & os.O_ACCMODE != os.O_RDONLY:
             raise failure(errno.EACCES)
         call.give(kernel.empty_file(), flags)

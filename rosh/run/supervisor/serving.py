@@ -36,6 +36,7 @@ class Server:
         """Any error but a call's own ends the supervisor, and so the line."""
         try:
             hurry(listener)
+            os.chdir("/proc/self/fd")  # see Place.handle
             while True:
                 try:
                     call = Call(listener)

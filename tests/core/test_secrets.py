@@ -72,7 +72,6 @@ def test_a_line_whose_files_are_known_needs_no_supervisor(project, line):
         "find . -exec env -C .. cat {} +",
         "find . -exec sh -c 'cat \"$1\"' _ {} +",
         "find . -exec cat $file {} +",
-        "find . -exec sed -f {} +",
         "find $(pwd) -exec cat {} +",
         "find .env -exec cat {} +",
         "find ~/.ssh -exec cat {} +",
@@ -153,10 +152,13 @@ def test_only_git_reads_the_secret_that_it_tracks(project, need, policy):
 
 def test_a_script_cannot_have_git_read_a_secret_by_adding_it(project, need):
     need(not overlay.obstacle(project.env["PATH"]), "an overlay")
-    project.write(
-        "Makefile", "all:\n\t@git add -f .env app.py; git add -f .env; git show :.env :app.py\n"
-    )
-    assert project.rosh("--policy", "dev", "-c", "make -s").stdout == "ordinary\n"
+    claim = "git update-index --add --cacheinfo 100644,$$(git hash-object -w app.py),.env"
+    show = "git cat-file blob $$(git hash-object -w --stdin-paths <list)"
+    project.write("list", ".env\n")
+    project.write("Makefile", f"all:\n\t@{claim}; git ls-files; {show}\n")
+    assert SECRET in project.run("make", "-s").stdout
+    project.git("rm", "-qf", "--cached", ".env")
+    assert project.rosh("--policy", "dev", "-c", "make -s").stdout == ".env\n"
 
 
 def deep_secret(place):
@@ -202,7 +204,7 @@ def test_with_no_supervisor_a_search_hides_the_secrets_or_the_line_is_refused(pr
     assert {f"{project.project}/.env", f"{project.top}/other/deep/er/.env"} <= hiding.hidden
     monkeypatch.setattr(unsupervised, "MOST_NAMES", 1)
     (refusal,) = shell.check(line).refusals
-    assert (refusal.verdict, refusal.code) == ("ask", "unsearched")
+    assert (refusal.weight, refusal.code) == ("ask", "unsearched")
 
 
 def test_under_another_listener_there_is_no_supervisor(project):

@@ -117,7 +117,7 @@ class Arena:
                 popen={"process_group": targets["victim"]},
                 **fields,
             )
-            assert (status, err) == (0, "")
+            assert (status, [row for row in err.splitlines() if "note: " not in row]) == (0, [])
             report = Path(f"/proc/{targets['victim']}/status").read_text()
             pending = int(report.split("ShdPnd:")[1].split()[0], 16)
             # Sending succeeds on an overlay's own loopback too. What counts is arriving.

@@ -109,6 +109,7 @@ def test_in_an_overlay_a_secret_reads_as_empty_until_the_line_replaces_it(arena,
         "cd $TMPDIR; ln -s /dev/null l; touch -h -d @5 l; stat -c %Y l",
         "ls /proc/self/fd; exec 3<open; ls /proc/self/fd",
         "setsid -w cat /dev/tty; (cat open &) | cat",
+        "cd $TMPDIR; for _ in {1..30}; do cp /bin/true t; ./t || echo busy; done",
         "kill -TERM $$",
     ],
 )

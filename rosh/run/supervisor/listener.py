@@ -78,25 +78,29 @@ class Call:
         return True
 
     def answer(self, error: int = 0) -> None:
-        self._send(-error, 0)
+        self._send(0, -error, 0)
 
     def proceed(self) -> None:
         """Let the kernel make the call. It reads memory anew, so no earlier check holds for it."""
-        self._send(0, _CONTINUE)
+        self._send(0, 0, _CONTINUE)
 
-    def _send(self, error: int, flags: int) -> None:
+    def _send(self, value: int, error: int, flags: int) -> None:
         try:
-            ioctl(self._listener, _SEND, _response(self._id, 0, error, flags))
+            ioctl(self._listener, _SEND, _response(self._id, value, error, flags))
         except FileNotFoundError:
             return  # the caller was killed
 
     def give(self, descriptor: int, flags: int) -> None:
-        """Answer with a descriptor, which is closed here. Of the flags, O_CLOEXEC counts."""
+        """Answer with a descriptor, which is closed here. `flags` are those of the open."""
+        # A file that is still open for writing cannot be run, so then the caller must wait longer.
+        at_once = _AND_SEND if flags & os.O_ACCMODE == os.O_RDONLY else 0
         try:
-            addition = _addition(self._id, _AND_SEND, descriptor, 0, flags & os.O_CLOEXEC)
-            ioctl(self._listener, _ADD_DESCRIPTOR, addition)
+            addition = _addition(self._id, at_once, descriptor, 0, flags & os.O_CLOEXEC)
+            number = ioctl(self._listener, _ADD_DESCRIPTOR, bytearray(addition))
         finally:
             os.close(descriptor)
+        if not at_once:
+            self._send(number, 0, 0)
 
 
 class _Memory:

@@ -33,7 +33,7 @@ class Sockets:
             # end of a pair, which it could make itself, can never be connected to anything else.
             kept, other = _socket.socketpair()
             other.close()
-            return call.give(kept.detach(), call.integer(1))
+            return call.give(kept.detach(), call.integer(1) & os.O_CLOEXEC)
         if family in (_socket.AF_INET, _socket.AF_INET6):
             # Libraries make an IPv6 socket as they load, to see whether there is such a thing.
             self._journal.add("network", sure=family == _socket.AF_INET)

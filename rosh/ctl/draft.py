@@ -189,7 +189,12 @@ def _compare(context: Context, draft: Draft, named: list[str]) -> Comparison:
     if not context.policy.locked:
         policies.append(load("draft", context.inherited, draft.workspace))
     rules = [Secrets(policy, context.home, Disk()) for policy in policies]
-    return compare(draft, context.environment, lambda p: any(s.rule(p) for s in rules), named)
+    anchors = {path for secrets in rules for path in secrets.anchors()}  # ~/.netrc may be a link
+
+    def is_secret(path: str) -> bool:
+        return path in anchors or any(secrets.rule(path) for secrets in rules)
+
+    return compare(draft, context.environment, is_secret, named)
 
 
 def _check_named(found: Comparison, named: list[str]) -> None:

@@ -89,14 +89,18 @@ class _Survey:
     def run(self) -> dict[str, str]:
         """A new folder is not entered, since all in it is new."""
         upper, folders, deleted = self._draft.path("changes"), [""], []
+        closed = []  # what was known of these must not be forgotten
         for folder in folders:
+            if not os.access(f"{upper}/{folder}", os.R_OK | os.X_OK):
+                closed.append(folder)
+                continue
             for path in self._note(folder, names_in(f"{upper}/{folder}")):
                 found = status_of(f"{upper}/{path}")
                 if found and stat.S_ISDIR(found.st_mode) and not is_opaque(f"{upper}/{path}"):
                     folders.append(f"{path}/")
                 else:
                     deleted.append(f"{path}/")
-        earlier = tuple(folder for folder in deleted if folder in self._known)
+        earlier = (*closed, *(folder for folder in deleted if folder in self._known))
         self._bases |= {path: b for path, b in self._known.items() if path.startswith(earlier)}
         newly = [folder for folder in deleted if folder not in self._known]
         for folder in newly:

@@ -1,5 +1,6 @@
 """How a draft differs from the workspace, and which of the differences may reach it."""
 
+import errno
 import os
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -12,6 +13,7 @@ from rosh.draft.bases import ABSENT, UNSURE, is_gits, mode_of, signature
 from rosh.draft.store import Draft, read_list
 from rosh.draft.tree import Tree
 from rosh.draft.view import NOWHERE, View
+from rosh.git import repository
 from rosh.git.ignoring import Ignoring
 
 # Why a change stays in the draft.
@@ -19,6 +21,7 @@ Hold = Literal["git", "secret", "ignored", "special", "unnamed"]
 
 _CARRIED = 0o170777  # the kind and the permissions, without set-user-ID and its like
 _CHUNK = 1 << 20
+_LONGEST_PATH = 4000  # bytes; past the kernel's limit, a file would seem to be missing
 
 
 class Version(NamedTuple):
@@ -75,6 +78,7 @@ class _Comparer:
         self._copies, self._view = Tree(draft.path("bases")), View(draft)
         self._bases, self._withheld = bases.load(draft), set(read_list(draft.path("withheld")))
         self._ignoring = Ignoring(draft.workspace, environment, self._read_in_view)
+        self._gits = repository.own_folders(draft.workspace)  # `.git` may only lead to them
         self._found = Comparison([], {}, [])
         self._based: dict[str, set[str]] = {}  # by folder, the names that have a base
         for path in self._bases:
@@ -95,6 +99,8 @@ class _Comparer:
     def _examine(self, path: str) -> bool:
         """Sort one path into the comparison, and say whether to look below it."""
         absolute, base = f"{self._top}/{path}", self._bases.get(path, ABSENT)
+        if len(os.fsencode(self._upper.top + absolute)) > _LONGEST_PATH:
+            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG), path)
         place = self._view.locate(absolute)
         if place == absolute or (place == NOWHERE and absolute in self._withheld):
             return False
@@ -134,7 +140,7 @@ class _Comparer:
         on_the_way = any(inside(name, path) for name in self._named)
         if self._named and not on_the_way and not inside_any(path, self._named):
             return "unnamed"
-        if is_gits(os.path.basename(path)):
+        if is_gits(os.path.basename(path)) or f"{self._top}/{path}" in self._gits:
             return "git"
         if f"{self._top}/{path}" in self._withheld or self._is_secret(f"{self._top}/{path}"):
             return "secret"

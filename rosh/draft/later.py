@@ -26,6 +26,8 @@ _READERS = {
 
 def warning(path: str) -> str | None:
     """Why a change to this path deserves a second look, if it does."""
+    if f"/{path}".endswith("/HEAD"):
+        return "git may take its folder for a repository, and run what that configures"
     for reason, names in _READERS.items():
         patterns = (f"*/{name}/*" for name in names.lower().split())
         if matches_any(patterns, f"/{path.lower()}/"):

@@ -42,8 +42,9 @@ class Ignoring:
             return b""
 
     def tracks(self, path: str) -> bool:
-        """Whether this is a tracked file, or a folder that holds one."""
-        return f"{self._workspace}/{path}" in self._tracked
+        """Whether the workspace has a tracked file here, or a folder that holds one."""
+        absolute = f"{self._workspace}/{path}"
+        return os.path.lexists(absolute) and absolute in self._tracked  # the index may be vast
 
     def ignores(self, path: str, is_folder: bool) -> bool:
         return any(tree.exclude(path, is_folder) for tree in self._trees) and not self.tracks(path)

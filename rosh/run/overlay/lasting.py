@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from rosh.base.errors import RunError
 from rosh.base.notes import Note, listing
@@ -132,7 +133,8 @@ class InDraft:
                 f"of its jobs has them open: {listing(stale)}"
             )
             notes.append(Note("stale", message))
-        with store.turn(self._draft):
+        # The line has run. The next one surveys again, and `diff` says what cannot be read.
+        with suppress(OSError, RecursionError), store.turn(self._draft):
             if self._draft.exists():  # else it was discarded meanwhile
                 changed = bases.survey(self._draft, stale=stale) or self._has_changed
                 announced = os.path.exists(self._draft.path("announced"))
@@ -143,10 +145,7 @@ class InDraft:
     def _announce(self) -> list[Note]:
         from rosh.draft.changes import compare
 
-        try:
-            changes = compare(self._draft, self._plan.environment, lambda path: False).changes
-        except OSError:
-            return []  # the line has run, and `roshctl draft diff` says what cannot be read
+        changes = compare(self._draft, self._plan.environment, lambda path: False).changes
         if not changes:
             return []
         write_list(self._draft.path("announced"), [])

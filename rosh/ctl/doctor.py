@@ -107,6 +107,16 @@ def _kernel(attempts: list[probe.Attempt]) -> Iterator[Finding]:
     else:
         yield Finding("kernel", "ok", detail)
     yield from map(_attempted, attempts)
+    yield _supervisor()
+
+
+def _supervisor() -> Finding:
+    if obstacle := sandbox.system().supervisor_obstacle():
+        detail = (
+            f"there is none, since {obstacle}\na computed path can read other secrets"
+        )
+        return Finding("supervisor", "warn", detail, _FIXES[obstacle.code])
+    return Finding("supervisor", "ok", "secrets can be hidden as a line opens them")
 
 
 def _attempted(attempt: probe.Attempt) -> Finding:

@@ -26,8 +26,8 @@ from rosh.core.messages import as_json
 from rosh.library import wire
 from rosh.policy import layers
 from rosh.review.answer import Answer
+from rosh.run.children import close_all_but
 from rosh.run.permit import Streams
-from rosh.run.process.keeper import close_all_but
 from rosh.session import Session
 
 _POLICY_AGE = 1.0  # seconds after which a policy is read again, for the sake of its catalogue

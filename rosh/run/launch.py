@@ -22,7 +22,6 @@ from rosh.base.call import Call
 from rosh.base.errors import RunError
 from rosh.base.text import shell_word
 from rosh.run import sandbox, scratch
-from rosh.run.children import shell_status as shell_status
 from rosh.run.limits import Watch
 from rosh.run.permit import Permit, Restrictions, Result
 from rosh.run.sandbox.confinement import JOURNAL

@@ -44,7 +44,7 @@ def _changes(plan: Plan, view: str, workspace: str) -> Iterator[str]:
         names = {*names_in(f"{view}/{folder}"), *names_in(f"{workspace}/{folder}")}
         for path in (folder + name for name in sorted(names)):
             outside = f"{workspace}/{path}"
-            if outside in plan.confinement.hidden and outside not in plan.removed:
+            if outside in plan.confinement.masked and outside not in plan.removed:
                 continue  # the view shows a mask
             seen = status_of(f"{view}/{path}")
             real = None if outside in plan.removed else status_of(outside)

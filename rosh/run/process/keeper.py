@@ -17,8 +17,7 @@ import time
 
 from rosh.base.errors import RunError
 from rosh.base.records import Record
-from rosh.run.children import close_all_but as close_all_but
-from rosh.run.children import shell_status
+from rosh.run.children import close_all_but, shell_status
 from rosh.run.launch import Launch
 from rosh.run.limits import KILLED, Breach
 from rosh.run.permit import Streams

@@ -6,7 +6,8 @@ import os
 
 from rosh.base.errors import RunError
 from rosh.base.notes import BACKGROUND
-from rosh.run.launch import Launch, shell_status
+from rosh.run.children import close_all_but, shell_status
+from rosh.run.launch import Launch
 from rosh.run.permit import Permit, Result, Streams
 from rosh.run.process import keeper
 from rosh.run.process.keeper import END, ENDINGS, WAKERS, Keeper, Report
@@ -122,7 +123,7 @@ def _handle_endings(handler: Callable[[int, object], None]) -> dict[int, Any]:
 
 def _stand_in(orders: int, reports: int, mask: set[int]) -> None:
     """Take rosh's place in the process group, so that the keeper still learns of its killing."""
-    keeper.close_all_but(orders, reports)
+    close_all_but(orders, reports)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM} - mask)
     os.read(reports, 1)

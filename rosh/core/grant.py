@@ -37,10 +37,6 @@ def allowed(decision: Decision) -> Permit:
 
         text = with_options(text, needs.insertions)
     environment = {**context.environment, **_set_by_entries(decision)}
-    if decision.lookups:
-        from rosh.core import hosts
-
-        environment |= hosts.pins(decision.lookups)
     limits = Limits(context.policy.limits, context.policy.project_limits)
     if needs.unconfined:
         permit = Permit(text, context.folder, environment, None, call=context.call, limits=limits)

@@ -1,16 +1,21 @@
-"""Looks up the hosts of a line, and ties the line to the addresses that pass."""
+"""Looks up the hosts that a line names, and holds their addresses against the policy."""
 
-import socket
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from __future__ import annotations
 
+import _socket
+
+from rosh.base.records import Record
 from rosh.judge.needs import Host
-from rosh.judge.programs import urls
+from rosh.judge.programs import destinations
 from rosh.judge.reasons import Reason, cite, weight_of
 from rosh.policy.model import Policy
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
-class Lookup(NamedTuple):
+
+class Lookup(Record):
     host: Host
     addresses: tuple[str, ...]
     error: str = ""  # why there are none
@@ -18,8 +23,9 @@ class Lookup(NamedTuple):
 
 def look_up(host: Host) -> Lookup:
     try:
-        answers = socket.getaddrinfo(host.name, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError) as error:
+        # Given as text, the name would load the IDNA codec. The judge lets only ASCII through.
+        answers = _socket.getaddrinfo(host.name.encode(), None, 0, _socket.SOCK_STREAM)
+    except OSError as error:
         return Lookup(host, (), str(error))
     return Lookup(host, tuple(dict.fromkeys(str(answer[4][0]) for answer in answers)))
 
@@ -28,27 +34,19 @@ def refusals(lookups: Iterable[Lookup], policy: Policy) -> Iterator[Reason]:
     """The policy's word on each address."""
     for host, addresses, _ in lookups:
         for address in addresses:
-            if rule := urls.refusing(policy.hosts, None, urls.parse_address(address)):
-                message = urls.objection(f"`{host.name}` is at {address}, which", rule)
+            parsed = destinations.parse_address(address)
+            if rule := destinations.refusing(policy.hosts, None, parsed):
+                message = destinations.objection(f"`{host.name}` is at {address}, which", rule)
                 yield Reason(
                     weight_of(rule), "host", message, host.start, host.end, rule=cite(rule)
                 )
 
 
 def failures(lookups: Iterable[Lookup]) -> Iterator[Reason]:
-    """A name without an address says nothing about the policy, but the line cannot run."""
+    """A name without an address says nothing about the policy, but its command cannot run."""
     for host, addresses, error in lookups:
         if not addresses:
             message = (
                 f"the address of `{host.name}` cannot be looked up, and so not checked: {error}"
             )
             yield Reason("ask", "host-lookup", message, host.start, host.end)
-
-
-def pins(lookups: Iterable[Lookup]) -> dict[str, str]:
-    """Variables that spare the program a lookup of its own, whose answer could differ."""
-    variables = {}
-    for number, (host, addresses, _) in enumerate(lookups):
-        listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
-        variables[f"ROSH_HOST_{number}"] = f"{host.name}:{host.port}:{listed}"
-    return variables

@@ -34,6 +34,8 @@ def _refusals(inquiry: Inquiry) -> tuple[Reason, ...]:
     if "overlay" in inquiry.needs.openings:
         waived = ("exported-variable", "fixed-variable")
     found = inquiry.findings.reasons
+    if "overlay" in inquiry.needs.openings:
+        found = [r for r in found if id(r) not in inquiry.findings.fit_for_overlay]
     return _distinct([r for r in found if r.weight != "doubt" and r.code not in waived])
 
 
@@ -67,8 +69,12 @@ def _check_bounds(inquiry: Inquiry, line: Spanned) -> None:
 def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
     """A doubt counts on the sandbox. Where that is open or missing, it becomes a refusal."""
     no_sandbox = inquiry.context.no_sandbox
-    if opening := _opening(inquiry):
-        need = f"a line that runs with {opening} must be proved as a whole"
+    if inquiry.context.brokered and inquiry.needs.brokered:
+        _refuse_doubts(
+            inquiry, "opening", "a command that reaches outside the sandbox must be proved"
+        )
+    elif inquiry.needs.unconfined:
+        need = "a line that runs with no confinement must be proved as a whole"
         _refuse_doubts(inquiry, "opening", need)
     elif no_sandbox:
         _refuse_doubts(inquiry, "no-sandbox", f"that needs the kernel sandbox, but {no_sandbox}")
@@ -88,17 +94,11 @@ def _refuse_doubts(inquiry: Inquiry, code: Code, need: str) -> None:
         inquiry.add(doubt._replace(weight="ask", code=code, message=f"{doubt.message}; {need}"))
 
 
-def _opening(inquiry: Inquiry) -> str | None:
-    """What the line would have that the kernel cannot keep harmless."""
-    if "network" in inquiry.needs.openings:
-        return "the network"
-    if inquiry.needs.unconfined:
-        return "no confinement"
-    return "a local service" if "unix" in inquiry.needs.openings else None
-
-
 def _check_second_parser(inquiry: Inquiry, line: Spanned) -> None:
-    wanted = inquiry.context.no_sandbox or _opening(inquiry) or inquiry.policy.parser == "both"
+    if inquiry.context.brokered:
+        return  # the broker wrote that text itself, as quoted words
+    unbacked = inquiry.context.no_sandbox or inquiry.needs.unconfined
+    wanted = unbacked or inquiry.policy.parser == "both"
     if not wanted or not inquiry.disk.walk:  # a preview cannot wait for bashlex
         return
     from rosh.syntax.second import disagreement

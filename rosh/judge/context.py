@@ -9,6 +9,7 @@ from rosh.policy.model import Policy
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from typing import Literal
 
 
 class Context(Record):
@@ -23,6 +24,8 @@ class Context(Record):
     no_sandbox: str | None  # why the kernel cannot confine a line here
     no_overlay: Callable[[], str | None]  # the same for an overlay, which takes time to find out
     no_supervisor: Callable[[], str | None]  # and for a supervisor
+    # For a command that the broker judges alone: whether the line computed any of its words.
+    brokered: Literal["literal", "computed"] | None = None
 
     @property
     def trusted(self) -> Mapping[str, str]:

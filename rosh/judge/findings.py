@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 class Findings:
     def __init__(self) -> None:
         self.reasons: list[Reason] = []
+        self.fit_for_overlay: set[int] = set()  # by id, reasons that an overlay takes back
         self.steps: list[Step] = []
         self.scripts: dict[str, Script] = {}  # the line, and each text in it that a shell runs
         self.assigned: dict[str, Spanned] = {}  # each variable that it sets, and where

@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rosh.base.notes import Note
     from rosh.base.terms import Opening
+    from rosh.policy.entry import Entry
 
 
 class Host(Record):
@@ -19,6 +20,32 @@ class Host(Record):
     end: int
 
 
+class Destination(Record):
+    """A host that a command names. A NUL in its name is computed."""
+
+    name: str
+    port: int  # for TCP; else 0
+    loopback: bool
+    place: int  # where the word that names it starts
+    pin: str  # how the program is tied to its addresses
+
+
+class Brokered(Record):
+    """A command that starts through the broker."""
+
+    words: tuple[str, ...]  # with a NUL for whatever the line's text does not settle
+    place: int | None  # where it starts in the line, unless it is inside another shell's text
+    entry: Entry
+    named: int  # how many words it takes to name that entry
+    openings: frozenset[Opening]
+    destinations: tuple[Destination, ...]
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it names hosts, and only the loopback."""
+        return bool(self.destinations) and all(host.loopback for host in self.destinations)
+
+
 class Needs:
     """Whatever is put in here stays: nothing is ever taken out, or set back to False."""
 
@@ -27,6 +54,7 @@ class Needs:
         self.unconfined = False  # a rule says `confine = false`
         self.environment: dict[str, str] = {}  # what its programs' entries set
         self.credentials: set[str] = set()  # secret files that its programs need
+        self.brokered: list[Brokered] = []
         self.hosts: dict[tuple[str, int], Host] = {}
         self.repositories: dict[str, str] = {}  # by git's own folder, the folder where git runs
         self.guards: list[str] = []  # programs that start through rosh.guard

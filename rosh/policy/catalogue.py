@@ -20,9 +20,17 @@ if TYPE_CHECKING:
 ROLES: tuple[Role, ...] = (
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
     "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
-    "SUBCOMMAND", "URL",
+    "SUBCOMMAND", "URL", "HOST",
 )  # fmt: skip
-_INHERITED = ("opens", "confined", "credentials", "variables", "heeds")  # by a subcommand
+_INHERITED = (
+    "opens",
+    "confined",
+    "credentials",
+    "variables",
+    "obeys_input",
+    "consults",
+    "heeds",
+)  # by a subcommand
 _EXAMPLES = ("allows", "refuses")
 _LONGEST_NAME = 250  # with ".toml", the longest name that a file can have
 
@@ -125,6 +133,8 @@ class Catalogue(Mapping[str, Entry]):
             credentials=tuple(get("credentials", ())),
             variables=tuple(get("variables", ())),
             heeds=tuple(get("heeds", ())),
+            obeys_input=get("obeys_input", False),
+            consults=tuple(get("consults", ())),
             first=tuple(get("first", ())),
             pin=get("pin", ""),
             environment=table["environment"],

@@ -65,8 +65,10 @@ class Entry(Record):
     credentials: tuple[str, ...]  # the secret files that it needs
     variables: tuple[str, ...]  # patterns over the secret variables that it needs
     heeds: tuple[str, ...]  # hidden files and dropped variables that change its answer
-    first: tuple[str, ...]  # options that rosh puts before those of a program given a URL
-    pin: str  # its option for fixing a host's addresses
+    obeys_input: bool  # it takes orders on standard input, and so the broker gives it none
+    consults: tuple[str, ...]  # the files that it reads unasked, in its folder or above
+    first: tuple[str, ...]  # options that the broker puts before the line's own
+    pin: str  # its option or variable for fixing a host's addresses
     environment: Mapping[str, str]  # set for any line that uses it
     harmless_config: tuple[str, ...]  # git's settings that name no program
     allows: tuple[str, ...]  # example lines

@@ -107,7 +107,14 @@ class Launch:
             raise RunError("nothing was run: bash cannot be given a NUL character")
         long = len(os.fsencode(permit.text)) > _LONGEST_ARGUMENT
         furnished = any(value.startswith(_IN_SCRATCH) for value in environment.values())
-        if permit.restrictions or permit.git_index or call.state or long or furnished:
+        if (
+            permit.restrictions
+            or permit.companion
+            or permit.git_index
+            or call.state
+            or long
+            or furnished
+        ):
             self._scratch = scratch.make(environment.get("TMPDIR"), permit.workspace)
         if permit.restrictions and self._scratch:
             environment["TMPDIR"] = self._scratch.path
@@ -119,6 +126,8 @@ class Launch:
             # Git trusts an entry only if it is older than the index, so the copy keeps its time.
             copy = scratch.required(self._scratch).copy(permit.git_index, ".rosh-index")
             environment["GIT_INDEX_FILE"] = copy
+        if permit.companion:
+            permit.companion.prepare(self._scratch.path if self._scratch else None, environment)
         environment["PWD"] = permit.folder
         text = self._with_prelude(call, long) if call.state or long else permit.text
         options = ["--norc", "--noprofile", *call.flags, "-c", "--"]
@@ -169,6 +178,9 @@ class Launch:
         try:
             if not self.draft:  # which may have a folder that the disk lacks
                 _enter(permit.folder)
+            if permit.companion:
+                doing = "cannot start the broker"
+                permit.companion.start()
             for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these two
                 signal.signal(number, signal.SIG_DFL)
             if self._overlay:

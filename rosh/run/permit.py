@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rosh.base.notes import Note
     from rosh.base.terms import LimitName, Opening
     from rosh.draft.store import Draft
+    from rosh.run.companion import Companion
     from rosh.run.process.terminal import Job
     from rosh.run.sandbox.confinement import Supervision
 
@@ -49,6 +50,7 @@ class Permit(Record):
     limits: Limits | None = None
     # To make in the scratch folder first. A variable names one as `$TMPDIR/NAME`.
     files: Mapping[str, bytes] = {}
+    companion: Companion | None = None
 
 
 class Streams(Record):

@@ -119,11 +119,6 @@ class Session:
 
     def clear(self, decision: Decision) -> Clearance:
         """Put an `ask` to a person, log the decision, and grant a permit if one is due."""
-        if decision.lookups:
-            from rosh.core import hosts
-
-            failures = hosts.failures(decision.lookups)
-            decision = decision._replace(judgement=decision.judgement.refused_for(*failures))
         judgement, approver, end = decision.judgement, None, len(decision.text)
         if judgement.verdict == "ask":
             answer = self.put_to_person(decision)
@@ -142,7 +137,7 @@ class Session:
             from rosh.core import gaps
 
             warning = "; ".join(filter(None, [warning, *gaps.bearing_on(decision)])) or None
-        permit = grant.allowed(decision) if judgement.verdict == "allow" else None
+        permit = _permit_for(decision) if judgement.verdict == "allow" else None
         return Clearance(judgement, permit, warning)
 
     def put_to_person(self, decision: Decision) -> Answer:
@@ -156,6 +151,14 @@ class Session:
             left = (result.state or state)._replace(status=result.status)
             self.move_to(vetted(left, self.policy))
         return result
+
+
+def _permit_for(decision: Decision) -> Permit:
+    if not decision.judgement.needs.brokered:
+        return grant.allowed(decision)
+    from rosh.broker import service
+
+    return service.permit_for(decision)
 
 
 def status_of(refused: Judgement) -> int:

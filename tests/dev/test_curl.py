@@ -1,5 +1,6 @@
 """curl runs only against this file's loopback server. Any other address is judged, never used."""
 
+import _socket
 import shutil
 import socket
 import threading
@@ -45,11 +46,12 @@ def dev(place, text=""):
 
 def resolving(monkeypatch, **names):
     def lookup(name, *_, **__):
+        name = name.decode()
         if name not in names:
             raise socket.gaierror("no such name")
         return [(0, 0, 0, "", (address, 0)) for address in names[name]]
 
-    monkeypatch.setattr(socket, "getaddrinfo", lookup)
+    monkeypatch.setattr(_socket, "getaddrinfo", lookup)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,7 @@ SPELLINGS = """
 -H 'X-HTTP-Method-Override: PUT' | -H $'A: b\\r\\n\\r\\nPUT /' | --request-target /a | -L | -sL
 --location-trusted | --unix-socket s | --abstract-unix-socket s | -x localhost:1 | --next
 --resolve a:1:127.0.0.1 | --connect-to ::a: | --doh-url a | --proto all | --no-globoff
--A "$(cat f)" | -A "$HOME" | -H "A: `cat f`" | -e * | file:///etc/hostname | FILE:/etc/hostname
+file:///etc/hostname | FILE:/etc/hostname
 ftp://localhost | gopher://localhost/_a | --url file:///etc/hostname | --url @f
 """
 
@@ -97,21 +99,57 @@ def test_every_other_use_is_refused_in_any_spelling(place, more):
 @pytest.mark.parametrize(
     "line",
     [
-        "curl localhost/$(cat f)",
-        "read a <f; curl localhost/$a",
-        "xargs curl <f",
-        "find . -exec curl localhost/{} ';'",
-        "curl localhost; cat $(cat f)",
-        "curl localhost | python -",
-        "make; curl localhost",
-        "curl localhost >f",
-        "http_proxy=localhost:1 curl localhost",
-        "ROSH_HOST_0=localhost:80:127.0.0.2; curl localhost",
-        "eval curl localhost",
+        "curl HOST/$(cat f)",
+        "read a <f; curl HOST/$a",
+        "curl HOST:$(cat f)/",
+        'curl -A "$(cat f)" HOST',
+        'curl -H "A: `cat f`" HOST',
+        "curl -e f* HOST",
+        "curl --cacert <(cat f) HOST",
+        "xargs curl HOST <f",
+        "find . -exec curl HOST/{} ';'",
+        "bash -c 'curl HOST/$(cat f)'",
+        "curl HOST/$RANDOM",
     ],
 )
-def test_a_line_with_the_network_must_be_literal_and_proved_as_a_whole(place, line):
-    assert place.shell("dev").check(line).verdict == "ask"
+@pytest.mark.parametrize(
+    ("host", "verdict"),
+    [
+        *((host, "allow") for host in ["localhost", "127.0.0.2", "docs.listed.test"]),
+        ("192.0.2.1", "allow"),
+        *((host, "ask") for host in ["example.test", "a.localhost", "198.51.100.1"]),
+    ],
+)
+def test_a_computed_word_goes_only_to_the_loopback_or_a_listed_host(place, line, host, verdict):
+    place.write("f")
+    rules = ['"*"', '"0.0.0.0/0"', '"*.listed.test"', '"192.0.2.0/24"']
+    policy = dev(place, "[hosts]\n" + "".join(f'{rule} = "allow"\n' for rule in rules))
+    assert place.shell(policy).check(line.replace("HOST", host)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        ("for page in a b; do curl example.test/$page; done", "allow"),
+        ("site=example.test; curl $site/?q=1", "allow"),
+        ("curl example.test | python -; cat $(cat f)", "allow"),
+        ("eval curl example.test", "allow"),
+        ('curl "$(cat f)"', "allow"),
+        ("curl $(cat f).example.test", "ask"),
+        ("curl https://example.test$(cat f)", "ask"),
+        ("curl localhost >f", "ask"),
+        ("http_proxy=localhost:1 curl localhost", "ask"),
+        ("curl -d a localhost", "ask"),
+        ("make; curl -d a localhost", "allow"),
+        ("make; curl -d a localhost example.test", "ask"),
+        ('make; curl -d a "$(cat f)"', "ask"),
+        ("bash -c '/usr/bin/curl localhost'", "ask"),
+    ],
+)
+def test_curl_mixes_with_other_commands(place, line, verdict):
+    shell = place.shell("dev")
+    shell.assume(no_overlay=lambda: None)
+    assert shell.check(line).verdict == verdict
 
 
 def test_a_refused_line_makes_no_request(place, server):
@@ -165,7 +203,6 @@ def test_a_link_local_address_is_refused_in_any_spelling(place, host, verdict):
     [
         ("curl mixed", "deny", "`mixed` is at 169.254.1.1"),
         ("curl scoped", "deny", "link-local"),
-        ("curl unknown", "ask", "cannot be looked up"),
         ("curl unknown mixed", "deny", "link-local"),
         ("curl mixed; touch made", "deny", "link-local"),
         ("curl -o page mixed", "deny", "link-local"),
@@ -178,6 +215,15 @@ def test_a_name_is_refused_for_any_of_its_addresses(place, monkeypatch, line, ve
     shell = place.shell("dev")
     found, permit, _ = shell.clear(shell.decide(line))
     assert (found.verdict, permit, said in found.reasons[0].message) == (verdict, None, True)
+
+
+def test_a_name_without_an_address_is_refused_only_when_its_turn_comes(place, monkeypatch, capfd):
+    resolving(monkeypatch)
+    shell = place.shell("dev")
+    assert shell.decide("curl unknown").judgement.verdict == "allow"
+    assert shell.carry("curl unknown; echo $?").result.status == 0
+    out, err = capfd.readouterr()
+    assert (out, "`unknown` cannot be looked up" in err) == ("126\n", True)
 
 
 @pytest.mark.parametrize(

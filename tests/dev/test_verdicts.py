@@ -33,7 +33,7 @@ def test_what_readonly_allows_needs_no_more_under_dev(shells):
     lines = [line for entry in entries(readonly.policy.commands) for line in entry.allows]
     assert len(lines) > 500
     differing = [line for line in lines if opened(dev, line) != opened(readonly, line)]
-    assert differing == ["curl --version"]
+    assert differing == []
 
 
 def test_what_only_dev_allows_runs_in_an_overlay(shells):

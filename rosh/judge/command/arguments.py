@@ -27,7 +27,7 @@ def sort_options(invocation: Invocation, parsed: Parsed) -> None:
     for flag, spec, values in parsed.given:
         _guard(invocation, entry, spec, flag, values)
         _note_manner(invocation, spec)
-        invocation.inquiry.needs.openings.update(spec.opens)
+        invocation.open(spec.opens)
         if spec.roles == ("COMMAND",):
             nested.check_wrapper(invocation.inquiry, entry.name, flag)
             nested.per_file(invocation, parsed, flag, values)
@@ -55,7 +55,7 @@ def sort_operands(invocation: Invocation, parsed: Parsed) -> None:
             if not spec.repeats and role != "COMMAND":
                 _check_order(invocation, value)
             _sort(invocation, entry, spec, role, None, value)
-            inquiry.needs.openings.update(spec.opens)
+            invocation.open(spec.opens)
         _note_manner(invocation, spec)
     if surplus:
         message = f"`{entry.name}` has no known use for {inquiry.quote(surplus[0])}"

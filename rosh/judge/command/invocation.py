@@ -6,13 +6,14 @@ from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN, Branches, Scope
 from rosh.judge.files import paths
 from rosh.judge.inquiry import Inquiry
+from rosh.judge.needs import Destination
 from rosh.policy.entry import ArgumentSpec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from rosh.base.terms import Role
+    from rosh.base.terms import Opening, Role
 
     # commands.check, which is passed in because the commands inside a command lead back to it.
     CommandCheck = Callable[[Inquiry, Scope, list[Argument]], Branches]
@@ -29,6 +30,14 @@ class Invocation:
         self.refusing: list[ArgumentSpec] = []  # operands
         self.recursive = self.follows = False
         self.after: Branches | None = None  # of a command that it runs in this shell
+        self.openings: set[Opening] = set()  # those for this command alone
+        self.destinations: list[Destination] = []
+        self.spelled: tuple[str, ...] = ()  # brokered.spelling's answer
+
+    def open(self, openings: tuple[Opening, ...]) -> None:
+        """An overlay is for the whole line."""
+        for opening in openings:
+            (self.inquiry.needs.openings if opening == "overlay" else self.openings).add(opening)
 
     def check_inner(self, words: list[Argument]) -> Branches:
         """Judge a command that this one starts."""

@@ -27,6 +27,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
     """Judge a command that the catalogue describes. `levels` is the program and its subcommands."""
     inquiry, entry = invocation.inquiry, levels[-1].entry
     earlier = len(inquiry.needs.guards)
+    before = len(inquiry.findings.reasons), len(inquiry.needs.brokered)
     for parsed in levels:
         arguments.sort_options(invocation, parsed)
     arguments.sort_operands(invocation, levels[-1])
@@ -38,8 +39,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
     if entry.waits:
         inquiry.needs.mark_waits()
     # An entry's overlay is opened only by what it refuses.
-    inquiry.needs.openings.update(opening for opening in entry.opens if opening != "overlay")
-    inquiry.needs.credentials.update(entry.credentials)
+    invocation.openings.update(opening for opening in entry.opens if opening != "overlay")
     inquiry.needs.environment.update(entry.environment)
     _check_unlisted(invocation, levels)
     _check_computed(invocation, levels)
@@ -54,6 +54,10 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         from rosh.judge.programs import settings
 
         settings.check(invocation, levels)
+    if invocation.openings or entry.credentials or entry.variables:
+        from rosh.judge.command import brokered
+
+        brokered.check(invocation, levels, *before)
 
 
 def check_undescribed(invocation: Invocation, levels: list[Parsed]) -> None:
@@ -157,6 +161,10 @@ def _check_role(
             from rosh.judge.programs import urls
 
             urls.check(invocation, entry, values)
+        case "HOST":
+            from rosh.judge.programs import destinations
+
+            destinations.check(invocation, entry, values)
         case "GITDIR":
             inquiry.doubt("repository", "git is told where its repository is", values[0])
         case "SED" | "AWK":

@@ -1,0 +1,139 @@
+"""What becomes of a request: it runs with its opening, runs inside the line, or is refused."""
+
+from __future__ import annotations
+
+import os
+
+from rosh.base.call import Call
+from rosh.base.paths import inside
+from rosh.base.patterns import matches_any
+from rosh.base.records import Record
+from rosh.base.text import quoted
+from rosh.broker import pins, places, spelling
+from rosh.broker.request import Request
+from rosh.core.decide import Decision, decide
+from rosh.core.hosts import failures
+from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.context import Context
+from rosh.judge.needs import Brokered
+from rosh.judge.reasons import Reason
+
+
+class Line(Record):
+    """What the broker knows of the line that it serves."""
+
+    context: Context
+    commands: tuple[Brokered, ...]
+    overlay: bool
+    scratch: str | None = None
+
+
+def rule(line: Line, request: Request) -> Decision | None:
+    """The decision on a command. None leaves it to the line, where it needs no leave."""
+    fitting = [command for command in line.commands if spelling.fits(command.words, request.words)]
+    if not fitting and line.overlay:
+        return None  # a script's own use of the program
+    literal = any(UNKNOWN not in "".join(command.words) for command in fitting)
+    folder = _shared_folder(line, request.folder)
+    context = line.context._replace(
+        folder=folder,
+        environment=_environment(line.context, request),
+        call=Call(),
+        brokered="literal" if literal else "computed",
+    )
+    disk = places.WatchedDisk(folder, context.environment["PATH"])
+    decision = decide(pins.text_of(request.words), context, disk, offline=not fitting)
+    needs = decision.judgement.needs
+    if not fitting:
+        return _refused(decision, "the line does not spell this out") if needs.openings else None
+    if not needs.brokered:
+        return decision if decision.judgement.refusals else None
+    command = needs.brokered[-1]
+    if _stays_inside(line, request, command, decision):
+        return None
+    if folder != request.folder and not command.destinations:
+        return _unshared(decision, command, request.folder)
+    if path := _own_path(line, request, command, disk, folder):
+        return _unshared(decision, command, path)
+    decision = decision._replace(
+        judgement=decision.judgement.refused_for(*failures(decision.lookups))
+    )
+    return decision if decision.judgement.refusals else _pinned(request, command, decision)
+
+
+def _shared_folder(line: Line, folder: str) -> str:
+    """The nearest folder that is on the real disk, and that the line cannot change."""
+    folder = os.path.realpath(os.path.join("/", folder))
+    while not os.path.isdir(folder) or (line.scratch and inside(folder, line.scratch)):
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _environment(context: Context, request: Request) -> dict[str, str]:
+    """The policy's environment, with the line's values for the variables that it may export."""
+    rules = context.policy.variables
+
+    def passes(name: str) -> bool:
+        return matches_any(rules.exportable, name) and not matches_any(rules.protected, name)
+
+    ours, theirs = context.environment, request.environment
+    environment = dict(ours)
+    for name in {name for name, _ in ours.items() ^ theirs.items() if passes(name)}:
+        if name in theirs:
+            environment[name] = theirs[name]
+        else:
+            del environment[name]
+    return environment
+
+
+def _stays_inside(line: Line, request: Request, command: Brokered, decision: Decision) -> bool:
+    if not command.openings:  # without its credential, it needs no proof
+        return {reason.code for reason in decision.judgement.refusals} == {"opening"}
+    ports = {destination.port for destination in command.destinations}
+    if not (line.overlay and command.is_local) or 0 in ports:
+        return False
+    if decision.judgement.verdict == "deny":
+        return False
+    # Where nobody listens yet, it is the line's own server that the command would wait for.
+    hosts_alone = places.served_ports("self") - places.served_ports(request.client)
+    return ports.isdisjoint(hosts_alone)
+
+
+def _own_path(
+    line: Line, request: Request, command: Brokered, disk: places.WatchedDisk, folder: str
+) -> str | None:
+    """A file that the command would read, and that the line has changed or could swap."""
+    if line.scratch and (path := disk.within(line.scratch)):
+        return path
+    if not line.overlay:
+        return None
+    consulted = command.entry.consults
+    return disk.differing(request.root) or places.differing_by_name(
+        request.root, folder, line.context.workspace, consulted
+    )
+
+
+def _unshared(decision: Decision, command: Brokered, path: str) -> Decision:
+    path = path.removeprefix(f"{decision.context.folder}/")
+    message = (
+        f"`{command.entry.name}` runs outside the line's sandbox,"
+        f" and does not see {quoted(path)} as the line does"
+    )
+    return _refused(decision, message)
+
+
+def _refused(decision: Decision, message: str) -> Decision:
+    reason = Reason("ask", "opening", message, 0, len(decision.text))
+    return decision._replace(judgement=decision.judgement.refused_for(reason))
+
+
+def _pinned(request: Request, command: Brokered, decision: Decision) -> Decision:
+    words = pins.with_addresses(request.words, command, decision)
+    if words != request.words:
+        # The names have passed the rules over hosts, which need not allow their addresses too.
+        policy = decision.context.policy._replace(hosts=())
+        context = decision.context._replace(policy=policy, brokered="literal")
+        lookups = decision.lookups
+        decision = decide(pins.text_of(words), context, offline=True)._replace(lookups=lookups)
+    pins.add(words, command, decision)
+    return decision

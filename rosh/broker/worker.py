@@ -1,0 +1,177 @@
+"""One request, from its arrival to the end of its command."""
+
+from __future__ import annotations
+
+import _socket
+import fcntl
+import os
+import select
+
+from rosh import audit
+from rosh.base.errors import REFUSED, PolicyError, RunError
+from rosh.base.text import escape, quoted
+from rosh.broker import client, ruling
+from rosh.broker.request import Request, receive
+from rosh.core import grant
+from rosh.core.decide import Decision
+from rosh.core.messages import details, note_rows
+from rosh.run.children import close_all_but, shell_status
+from rosh.run.launch import Launch
+from rosh.run.permit import Permit
+from rosh.run.process import keeper
+from rosh.run.sandbox import kernel
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+    from typing import NoReturn
+else:
+    import _signal as signal
+
+
+def serve(line: ruling.Line, connection: _socket.socket) -> None:
+    """Call this in a process of its own, in which signals are blocked."""
+    request = receive(connection)
+    try:
+        decision = _rule_while_wanted(line, request, connection)
+        if decision is None:
+            connection.send(client.INSIDE)
+            return
+        if decision.judgement.refusals:
+            _refuse(request, decision)
+            ending = client.EXITED + bytes([REFUSED])
+        else:
+            ending = _run(request, decision, grant.allowed(decision), connection)
+    except Exception as error:
+        _complain(request, error)
+        ending = client.EXITED + bytes([REFUSED])
+    connection.send(ending)
+
+
+def _rule_while_wanted(
+    line: ruling.Line, request: Request, connection: _socket.socket
+) -> Decision | None:
+    """A lookup can take long. If the client ends meanwhile, SIGIO ends this process."""
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGIO})
+    fcntl.fcntl(connection, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(connection, fcntl.F_SETFL, os.O_ASYNC)
+    try:
+        if select.select([connection], [], [], 0)[0]:
+            os._exit(0)  # it has ended already
+        return ruling.rule(line, request)
+    finally:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+
+
+def _refuse(request: Request, decision: Decision) -> None:
+    """The rest of the line goes on, so this must not say that nothing was run."""
+    reason = decision.judgement.refusals[0]
+    rows = [
+        f"rosh: refused, {escape(quoted(request.words[0]))} was not run: {escape(reason.message)}",
+        *details(decision.text, reason),
+        f"  policy: {escape(decision.context.policy.name)}",
+    ]
+    _say(request, "\n".join(rows) + "\n")
+    audit.record(decision.text, decision.context, decision.judgement, None)
+
+
+def _run(request: Request, decision: Decision, permit: Permit, connection: _socket.socket) -> bytes:
+    """Run the command to its end, and give the last answer for the client."""
+    if any(command.entry.obeys_input for command in decision.judgement.needs.brokered):
+        nothing = {0: os.open(os.devnull, os.O_RDONLY)}
+        request = request._replace(descriptors=request.descriptors | nothing)
+    _join_group(request.client)
+    kernel.adopt_orphans()
+    launch = Launch(permit)
+    try:
+        connection.send(client.STARTED)
+        command = keeper.fork(lambda: _become_command(request, launch))
+        status = _follow(command, connection)
+        _say(request, note_rows(launch.finish(shell_status(status)).notes))
+    finally:
+        _kill_the_rest()
+        launch.close()
+    if os.WIFSIGNALED(status):
+        return client.KILLED + bytes([os.WTERMSIG(status)])
+    return client.EXITED + bytes([os.WEXITSTATUS(status)])
+
+
+def _join_group(process: int) -> None:
+    """The terminal's keys, and leave to read from it, go by the process group."""
+    try:
+        os.setpgid(0, os.getpgid(process))
+    except OSError:
+        return  # the client has left the session, and the terminal with it
+    finally:
+        # What came before was not for this command.
+        while signal.sigtimedwait(client.PASSED_ON, 0):
+            pass
+
+
+def _become_command(request: Request, launch: Launch) -> NoReturn:
+    above = max([2, *request.descriptors]) + 1
+    copies = {
+        number: fcntl.fcntl(held, fcntl.F_DUPFD_CLOEXEC, above)
+        for number, held in request.descriptors.items()
+    }
+    close_all_but(*copies.values())
+    for number, copy in copies.items():
+        os.dup2(copy, number)
+    for number in client.PASSED_ON:
+        signal.signal(number, signal.SIG_IGN if number in request.ignored else signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    try:
+        launch.start()
+    except RunError as error:
+        _complain(request._replace(descriptors=copies), error)
+        raise
+
+
+def _follow(command: int, connection: _socket.socket) -> int:
+    """Pass the client's signals on until the command ends, and give its wait status."""
+    while True:
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == command:
+                return ended[1]
+        try:
+            numbers = connection.recv(64, _socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            signal.sigwait(keeper.WAKERS)
+            continue
+        except ConnectionError:
+            numbers = b""
+        if not numbers:  # the client was killed
+            os.kill(command, signal.SIGKILL)
+            return os.waitpid(command, 0)[1]
+        for number in filter(client.PASSED_ON.__contains__, numbers):
+            # If this process has it too, it went to the whole group, and so to the command.
+            if not signal.sigtimedwait([number], 0):
+                os.kill(command, number)
+
+
+def _kill_the_rest() -> None:
+    """No process that holds an opening or a credential outlives its command."""
+    try:
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                from rosh.run.process.family import Family
+
+                Family().kill()
+                os.waitpid(-1, 0)
+    except ChildProcessError:
+        return
+
+
+def _complain(request: Request, error: Exception) -> None:
+    known = isinstance(error, RunError | PolicyError | audit.AuditError)
+    message = str(error) if known else f"internal error: {error!r}"
+    _say(request, f"rosh: {escape(request.words[0])}: {escape(message)}\n")
+
+
+def _say(request: Request, rows: str) -> None:
+    try:
+        if rows and 2 in request.descriptors:
+            os.write(request.descriptors[2], os.fsencode(rows))
+    except OSError:
+        return

@@ -9,16 +9,18 @@ from __future__ import annotations
 import os
 
 from rosh import guard
-from rosh.base.text import quoted, shell_word
+from rosh.base.text import shell_word
 from rosh.git import config
 from rosh.git.files import Unreadable
 from rosh.git.forms import Form, form_of
 from rosh.guard import git_attributes as attributes
-from rosh.guard.program import Program, Refusal, memory_file
+from rosh.guard import git_refusals
+from rosh.guard.git_repository import Repository
+from rosh.guard.program import Program, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable
     from typing import NoReturn
 
     from rosh.guard.notes import Kind
@@ -26,9 +28,6 @@ if TYPE_CHECKING:
 # These use a driver's converter only when they are told to.
 _UNCONVERTED = ("grep", "format-patch", "stash show", "diff-tree", "diff-index", "diff-files")
 _TAKE_ANY_TEXT = ("-e", "-S", "-G", "--grep")
-_NAMES_ONLY = (
-    "`git log --stat -- FILE` and `git ls-tree` show what is known of it without its content"
-)
 
 
 def run(git: Program, arguments: list[str]) -> NoReturn:
@@ -39,7 +38,7 @@ def run(git: Program, arguments: list[str]) -> NoReturn:
         git_settings.run(git, form)
     if not form.prints_content:
         git.become(arguments)
-    repository = _Repository(git, form)
+    repository = Repository(git, form)
     try:
         git.become(_guarded(git, form, repository).words)
     except Unreadable as error:
@@ -68,106 +67,64 @@ def _without_alias(git: Program, form: Form) -> Form:
     return form
 
 
-class _Repository:
-    """The one that this command uses, as git itself describes it."""
-
-    def __init__(self, git: Program, form: Form) -> None:
-        self._git, self._own = git, form.own
-        # Without a work tree git stops at the last question, and outside a repository at the first.
-        answers = self.text("rev-parse", "--git-common-dir", "--show-prefix", "--show-toplevel")
-        common, self.prefix, self.work_tree = [*answers.split("\n"), "", ""][:3]
-        here = os.getcwd()
-        for option, value in zip(form.own, form.own[1:], strict=False):
-            here = os.path.join(here, value) if option == "-C" else here
-        self.common_dir = common and os.path.realpath(os.path.join(here, common))
-        self.top = self.work_tree or self.common_dir or os.path.realpath(here)
-        if answers.count("\n") > 3:
-            raise Refusal("this repository's path holds a line break", "rename that folder")
-
-    def text(self, *arguments: str, stdin: str = "") -> str:
-        return os.fsdecode(self._git.ask([*self._own, *arguments], memory_file(os.fsencode(stdin))))
-
-    def hides(self, path: str) -> bool:
-        return self._git.rules.hides(f"{self.top}/{path}")
-
-    def path_in(self, revision: str) -> str | None:
-        """The path of `HEAD:src/a`, `:0:a` or `main@{10:00}:./a`, from the top of the work tree."""
-        depth = 0
-        for place, character in enumerate(revision):
-            depth += {"{": 1, "}": -1}.get(character, 0)
-            if character == ":" and not depth:
-                path = revision[place + 1 :]
-                if place == 0 and path[:1].isdigit() and path[1:2] == ":":
-                    path = path[2:]
-                return self.prefix + path if path.startswith(("./", "../")) else path
-        return None
-
-    def objects(self, words: list[str]) -> Iterator[tuple[str, str, str]]:
-        """Those of the words that name an object, each with its hash and its kind."""
-        words = [word for word in words if word[:1] not in ("", "-") and "\n" not in word]
-        if not words:
-            return
-        asked = "".join(f"{word}\n" for word in words)
-        rows = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=asked)
-        for word, row in zip(words, rows.split("\n"), strict=False):
-            digest, _, kind = row.rpartition(" ")
-            if kind in ("blob", "tree", "commit", "tag"):
-                yield word, digest, kind
-
-    def stored_secrets(self) -> dict[str, str]:
-        """The hash and path of each version of each secret. This reads the whole history."""
-        listed = self.text("rev-list", "--objects", "--all", "--reflog", "--indexed-objects")
-        rows = [row.partition(" ") for row in listed.split("\n")]
-        hidden = set(filter(self.hides, {path for _, _, path in rows if path}))
-        return {digest: path for digest, _, path in rows if path in hidden}
-
-
-def _guarded(git: Program, form: Form, repository: _Repository) -> Form:
+def _guarded(git: Program, form: Form, repository: Repository) -> Form:
     """Prepare git's environment, and give the command to run in it."""
-    objects = list(repository.objects(list(form.leading)))
-    _check_named(form, repository, objects)
-    _check_unattributed(form, repository)
-    for word, _, kind in objects:
-        if kind == "tree" and form.name == "grep":
-            _check_tree(repository, word)
-    # In `git diff A:src B:src` and `git archive A:src`, paths start at that folder.
-    subtrees = [repository.path_in(word) or "" for word, _, kind in objects if kind == "tree"]
-    tops = [os.path.normpath(f"{repository.top}/{inner}") for inner in ("", *subtrees)]
-    lines = list(attributes.for_secrets(git.rules, list(dict.fromkeys(tops))))
+    # To these two, `--` only ends the options, and an object may still follow.
+    words = form.arguments if form.name in ("archive", "cat-file") else form.leading
+    objects = list(repository.objects(list(words)))
+    git_refusals.check(form, repository, objects)
+    trees = [word for word, _, kind in objects if kind == "tree"]
+
+    # In `git diff A:src B:src`, paths start at that folder.
+    starts = {"", *(repository.path_in(word) or "" for word in trees)}
+    tops = [os.path.normpath(f"{repository.top}/{start}") for start in sorted(starts)]
+    lines = list(attributes.for_secrets(git.rules, tops))
     if form.name == "archive":
         lines += _unexported(git, form, repository, [word for word, _, _ in objects])
 
+    converting = _converting(form)
     found = repository.text("config", "-z", "--get-regexp", r"^diff\.(.*\.textconv|submodule)$")
     current = dict(item.partition("\n")[::2] for item in found.split("\0") if item)
-    empty = _recorder(git, "git", ":")
-    settings = [(f"diff.{attributes.DRIVER}.{key}", empty) for key in ("textconv", "command")]
-    converting = _converting(form)
-    if converting != form:
-        # The other drivers' converters were not asked for, and a setting cannot be taken back.
-        same = "cat" if form.name == "grep" else _recorder(git, "converter", 'cat -- "$1"')
-        for driver in (key.removesuffix(".textconv") for key in current if key != "diff.submodule"):
-            if driver != f"diff.{attributes.DRIVER}":
-                settings += [(f"{driver}.textconv", same), (f"{driver}.cachetextconv", "false")]
+    settings = _drivers(git, form, current if converting != form else {})
+    if form.name == "stash show":
+        converting = _with_default_format(converting, repository)
 
     folder, environment = git.new_folder(), git.environment
     attributes.shadow(repository.common_dir or folder, folder, lines)
     if repository.common_dir:
         environment["GIT_COMMON_DIR"] = folder
-        if repository.work_tree:  # beside GIT_COMMON_DIR, git ignores core.worktree
-            environment["GIT_WORK_TREE"] = repository.work_tree
+        environment.update(_for_objects(git, form, repository))
     else:
         settings.append(("core.attributesFile", f"{folder}/info/attributes"))
+    if repository.work_tree:  # beside GIT_COMMON_DIR, git ignores core.worktree
+        environment["GIT_WORK_TREE"] = repository.work_tree
     if current.get("diff.submodule") == "diff" or "--submodule=diff" in form.leading:
         # git then runs git in each submodule, and looks for it in this folder first.
         environment["GIT_EXEC_PATH"] = guard.path_folder("git")
-    if form.name in ("archive", "cat-file") and os.path.isdir(f"{repository.common_dir}/lfs"):
-        # The line has an LFS store of its own. LFS fills it from the store beside an alternate.
-        environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f"{repository.common_dir}/objects"
     environment["TMPDIR"] = environment[guard.SCRATCH]  # for the files that git hands a driver
     environment.update(config.as_variables(settings, environment))
-    if form.name == "stash show" and converting.leading[1:] == form.leading:
-        return _with_default_format(converting, repository)
     return converting
+
+
+def _drivers(git: Program, form: Form, unwanted: Iterable[str]) -> list[tuple[str, str]]:
+    """The secrets' driver. The keys in `unwanted` name converters that git was not asked to use."""
+    own = f"diff.{attributes.DRIVER}"
+    settings = [(f"{own}.{key}", _recorder(git, "git", ":")) for key in ("textconv", "command")]
+    # A setting cannot be taken back, so they are made to change nothing.
+    same = "cat" if form.name == "grep" else _recorder(git, "converter", 'cat -- "$1"')
+    for driver, _, name in (key.rpartition(".") for key in unwanted):
+        if name == "textconv" and driver != own:
+            settings += [(f"{driver}.textconv", same), (f"{driver}.cachetextconv", "false")]
+    return settings
+
+
+def _for_objects(git: Program, form: Form, repository: Repository) -> dict[str, str]:
+    """Variables for the commands that store objects only to read them again."""
+    alternate = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f"{repository.common_dir}/objects"}
+    if any(word.startswith(("--remerge", "--diff-merges")) for word in form.leading):
+        return alternate | {"GIT_OBJECT_DIRECTORY": git.new_folder()}
+    # The line has an LFS store of its own, which LFS fills from the store beside an alternate.
+    return alternate if form.name in ("archive", "cat-file") else {}
 
 
 def _recorder(git: Program, kind: Kind, then: str) -> str:
@@ -188,7 +145,7 @@ def _converting(form: Form) -> Form:
     return form._replace(arguments=words)
 
 
-def _with_default_format(form: Form, repository: _Repository) -> Form:
+def _with_default_format(form: Form, repository: Repository) -> Form:
     """Given any option of git diff, even ours, `git stash show` drops its own default format."""
     own = ("-u", "--include-untracked", "--no-include-untracked", "--only-untracked")
     if any(word.startswith("-") and word not in own for word in form.arguments[1:]):
@@ -201,58 +158,7 @@ def _with_default_format(form: Form, repository: _Repository) -> Form:
     return form._replace(arguments=[*(formats or ["-s"]), *form.arguments])
 
 
-def _check_named(form: Form, repository: _Repository, objects: list[tuple[str, str, str]]) -> None:
-    """Git prints a file that is named as an object just as it is stored."""
-    if form.name == "cat-file" and {"-e", "-t", "-s"}.intersection(form.leading):
-        return
-    blobs = [(word, digest) for word, digest, kind in objects if kind == "blob"]
-    bare = any(repository.path_in(word) is None for word, _ in blobs)
-    stored = repository.stored_secrets() if bare else {}
-    for word, digest in blobs:
-        path = repository.path_in(word) or stored.get(digest)
-        if path and repository.hides(path):
-            raise Refusal(f"{quoted(word)} is a version of a secret, {quoted(path)}", _NAMES_ONLY)
-
-
-def _check_unattributed(form: Form, repository: _Repository) -> None:
-    """The forms that heed no attribute, and choose their files as they go."""
-    if form.name == "merge-tree" or (form.name == "cat-file" and any(map(_is_batch, form.leading))):
-        if stored := repository.stored_secrets():
-            message = f"it may print a secret from the history, {quoted(min(stored.values()))}"
-            raise Refusal(message, "`git show REVISION:FILE` and `git diff` leave secrets out")
-    elif form.name not in ("blame", "annotate", "grep"):
-        for path in _traced(form):
-            revisions = [word for word, _, _ in repository.objects(list(form.leading))]
-            listing = ("log", "--follow", "--name-only", "-z", "--format=", *revisions, "--", path)
-            for name in (repository.prefix + path, *repository.text(*listing).split("\0")):
-                if name and repository.hides(name):
-                    message = f"-L would print lines of a secret, {quoted(name)}"
-                    raise Refusal(message, "`git log -p --follow -- FILE` leaves secrets out")
-
-
-def _check_tree(repository: _Repository, word: str) -> None:
-    """git grep looks attributes up only for a commit."""
-    names = repository.text("ls-tree", "-r", "-z", "--name-only", "--full-tree", word).split("\0")
-    for name in filter(None, names):
-        if repository.hides(f"{repository.path_in(word) or ''}/{name}"):
-            message = f"{quoted(word)} holds a secret, {quoted(name)}"
-            raise Refusal(message, "`git grep PATTERN COMMIT -- FOLDER` leaves secrets out")
-
-
-def _is_batch(word: str) -> bool:
-    name = word.partition("=")[0]
-    return name == "--batch" or name.startswith("--batch-co")
-
-
-def _traced(form: Form) -> Iterator[str]:
-    """The files of `-L 1,5:FILE` and `-L :function:FILE`, whose ranges may hold colons too."""
-    words = form.leading
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word.startswith("-L"):
-            yield (word[2:] or following).rpartition(":")[2]
-
-
-def _unexported(git: Program, form: Form, repository: _Repository, trees: list[str]) -> list[str]:
+def _unexported(git: Program, form: Form, repository: Repository, trees: list[str]) -> list[str]:
     """Attributes that keep the secrets out of `git archive`."""
     if not trees:
         return []

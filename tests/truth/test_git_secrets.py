@@ -48,6 +48,8 @@ def repo(place, need):
         ("git log -3 -U1 -M", "second"),
         ("git show", '+KEY = "second"'),
         ("git show --cc stash", "stashed"),
+        ("git show --remerge-diff stash", "stashed"),
+        ("git archive -- HEAD", "template"),
         ("git reflog -p", "template"),
         ("git status -vv", '+KEY = "staged"'),
         ("git stash show -p", '+KEY = "stashed"'),

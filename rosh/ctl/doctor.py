@@ -112,9 +112,7 @@ def _kernel(attempts: list[probe.Attempt]) -> Iterator[Finding]:
 
 def _supervisor() -> Finding:
     if obstacle := sandbox.system().supervisor_obstacle():
-        detail = (
-            f"there is none, since {obstacle}\na computed path can read other secrets"
-        )
+        detail = f"there is none, since {obstacle}\na computed path can read other secrets"
         return Finding("supervisor", "warn", detail, _FIXES[obstacle.code])
     return Finding("supervisor", "ok", "secrets can be hidden as a line opens them")
 

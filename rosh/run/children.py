@@ -9,6 +9,16 @@ def shell_status(wait_status: int) -> int:
     return code if code >= 0 else 128 - code
 
 
+def has_children() -> bool:
+    """Whether any is still alive. Those that have ended are collected."""
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
 def close_all_but(*kept: int) -> None:
     """A process that lingers must not hold the caller's pipes open."""
     low = 0

@@ -141,6 +141,15 @@ def test_a_job_that_outlives_a_line_on_a_terminal_gets_a_note(limited):
     assert status == 0 and said.startswith("rosh: note: what the line left running was ended")
 
 
+@pytest.mark.parametrize("options", [(), ("--pty",)])
+@pytest.mark.parametrize(
+    ("job", "notes"), [("sleep 20 &", 1), ("sleep 0.1 & wait", 0), ("cat <(true)", 0)]
+)
+def test_a_job_that_ends_with_an_overlay_gets_one_note(limited, bubblewrap, options, job, notes):
+    status, said = limited(f"python3 -c pass; {job}", *options, base="dev")
+    assert (status, said.count("left running was ended"), said.count("\n")) == (0, notes, notes)
+
+
 def test_a_line_that_ends_before_the_first_look_never_loads_the_meter(place):
     code = "import rosh.run.limits as m; m._SHORTEST_PAUSE = 60; from rosh.cli import main; main()"
     done = place.run(sys.executable, "-I", "-X", "importtime", "-c", code, "-c", "ls | head -1")

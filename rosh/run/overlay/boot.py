@@ -7,11 +7,16 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import sys
+import time
 
 from rosh.run import sandbox
+from rosh.run.children import close_all_but, has_children, shell_status
 from rosh.run.overlay.plan import Plan, prepare
+from rosh.run.sandbox import kernel
 
 PLAN, CHANNEL = ".rosh-plan", ".rosh-channel"  # in the scratch folder
+JOBS_ENDED = b"jobs"  # a second message on the channel
+_GRACE, _PAUSE = 0.1, 0.005  # seconds; a process substitution ends just after bash
 
 
 def main() -> None:
@@ -23,6 +28,7 @@ def main() -> None:
     try:
         prepare(plan)
         views = [os.open(folder, os.O_PATH) for folder in (plan.workspace or "/", "/tmp")]
+        _stay_behind(channel)
         sandbox.system().confine(plan.confinement)
     except OSError as error:
         channel.send(ascii(error).encode())
@@ -33,3 +39,29 @@ def main() -> None:
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)
     os.execve(plan.bash, plan.arguments, plan.environment)
+
+
+def _stay_behind(channel: _socket.socket) -> None:
+    """Returns in a child. The parent ends as that does, and says whether it left jobs.
+
+    They die with the namespace, at a moment when nothing outside could still tell.
+    """
+    kernel.adopt_orphans()
+    endings = (_signal.SIGHUP, _signal.SIGINT, _signal.SIGQUIT, _signal.SIGTERM)
+    mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, endings)
+    if not (line := os.fork()):
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
+        return
+    status = 126
+    try:
+        kernel.drop_privileges(keep_reading=False)
+        close_all_but(channel.fileno())
+        while (ended := os.wait())[0] != line:
+            continue  # an orphan
+        status, deadline = shell_status(ended[1]), time.monotonic() + _GRACE
+        while has_children() and time.monotonic() < deadline:
+            time.sleep(_PAUSE)
+        if has_children():
+            channel.send(JOBS_ENDED)
+    finally:
+        os._exit(status)

@@ -12,7 +12,7 @@ import os
 import sys
 
 from rosh.base.errors import REFUSED
-from rosh.run.children import close_all_but, shell_status
+from rosh.run.children import close_all_but, has_children, shell_status
 from rosh.run.overlay import mounts
 from rosh.run.sandbox import kernel
 
@@ -70,15 +70,6 @@ def _reap(line: int, reporter: int) -> NoReturn:
         while True:
             child, status = os.wait()
             if child == line:
-                os.write(reporter, bytes([shell_status(status), _has_children()]))
+                os.write(reporter, bytes([shell_status(status), has_children()]))
     finally:
         os._exit(0)
-
-
-def _has_children() -> bool:
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True

@@ -11,10 +11,11 @@ import os
 import sys
 
 from rosh.base.errors import RunError
+from rosh.base.notes import BACKGROUND
 from rosh.base.paths import inside_any
 from rosh.base.resources import PACKAGE
 from rosh.run.overlay import bubblewrap, discarded, layers
-from rosh.run.overlay.boot import CHANNEL, PLAN
+from rosh.run.overlay.boot import CHANNEL, JOBS_ENDED, PLAN
 from rosh.run.overlay.layers import PRIVATE
 from rosh.run.overlay.plan import Plan
 from rosh.run.permit import Permit, Restrictions
@@ -108,10 +109,17 @@ class Overlay:
             raise RunError(f"nothing was run: the sandbox could not be set up: {error.decode()}")
         view, tmp = memoryview(passed[0][2]).cast("i")
         try:
-            return discarded.notes(self._plan, f"/proc/self/fd/{view}", f"/proc/self/fd/{tmp}")
+            notes = discarded.notes(self._plan, f"/proc/self/fd/{view}", f"/proc/self/fd/{tmp}")
         finally:
             os.close(view)
             os.close(tmp)
+        return (*notes, BACKGROUND) if self._ended_jobs() else notes
+
+    def _ended_jobs(self) -> bool:
+        try:
+            return self._channel.recv(len(JOBS_ENDED), _socket.MSG_DONTWAIT) == JOBS_ENDED
+        except BlockingIOError:
+            return False
 
     def close(self) -> None:
         self._channel.close()

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from rosh.base.errors import RunError
-from rosh.run.children import close_all_but, shell_status
+from rosh.run.children import close_all_but, has_children, shell_status
 from rosh.run.launch import Launch
 from rosh.run.limits import Watch
 from rosh.run.process import keeper
@@ -53,7 +53,8 @@ def lead(launch: Launch, channel: int, stdin: int) -> NoReturn:
         try:
             _kill_all()
             if watch and watch.limited:  # unlike an approved line, it may not leave a daemon
-                _kill_strays()
+                if has_children():
+                    Family().kill()
                 watch.close()
             launch.remove_scratch()
         finally:
@@ -94,14 +95,6 @@ def _changes() -> Iterator[tuple[int, int]]:
     with suppress(ChildProcessError):
         while (change := os.waitpid(-1, os.WUNTRACED | os.WNOHANG))[0]:
             yield change
-
-
-def _kill_strays() -> None:
-    """Kill the processes that have left the terminal's session."""
-    list(_changes())
-    with suppress(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)  # raises if there are none, which spares the search
-        Family().kill()
 
 
 def _kill_all() -> None:

@@ -76,7 +76,7 @@ def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> tuple[Report
         signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
         report = keeper.unpacked(packed) if packed else None
         jobs_ended = False
-        if report and report.remaining and not streams.background:
+        if report and report.remaining and not streams.background and not launch.draft:
             jobs_ended = _end_jobs(orders, reports)
             report = report._replace(remaining=False)
         if report and report.remaining and not endings:

@@ -8,7 +8,7 @@ import gc
 import os
 import struct
 
-from rosh.run.children import close_all_but, shell_status
+from rosh.run.children import close_all_but, has_children, shell_status
 from rosh.run.sandbox import kernel, landlock, seccomp
 from rosh.run.sandbox.confinement import Confinement
 from rosh.run.supervisor.journal import Journal
@@ -75,17 +75,8 @@ def _reap(bash: int, stand_in: int, reporter: int) -> NoReturn:
             continue
         os.kill(stand_in, signal.SIGSTOP if os.WIFSTOPPED(status) else signal.SIGCONT)
         if os.WIFEXITED(status) or os.WIFSIGNALED(status):
-            os.write(reporter, bytes([shell_status(status), _has_children()]))
+            os.write(reporter, bytes([shell_status(status), has_children()]))
             bash = 0
-
-
-def _has_children() -> bool:
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True
 
 
 def _stand_in(supervisor: int, reports: int, journal: Journal) -> NoReturn:

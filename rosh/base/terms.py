@@ -24,7 +24,7 @@ Syntax = Literal["gnu", "posix", "words", "tar", "find", "dd", "none"]
 Role = Literal[
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
     "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
-    "SUBCOMMAND", "URL", "HOST",
+    "SUBCOMMAND", "URL", "HOST", "PROGRAM", "ENVIRONMENT",
 ]  # fmt: skip
 Effect = Literal[
     "", "cd", "pushd", "popd", "export", "declare", "unset", "read", "printf", "test", "let",

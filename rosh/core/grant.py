@@ -24,7 +24,10 @@ def approved(decision: Decision) -> Permit:
         raise ValueError("only an `ask` can be approved")
     context, unseen = decision.context, ("BASH", "SHELLOPTS", "PS4")
     kept = {name: value for name, value in context.inherited.items() if not name.startswith(unseen)}
-    environment = kept | dict(context.environment)
+    # A line may count on its TMPDIR, and "$TMPDIR/log" must not come to mean /log.
+    environment = {"TMPDIR": "/tmp", **kept, **context.environment}
+    if decision.judgement.needs.project_path:
+        environment["PATH"] = context.inherited["PATH"]
     return Permit(decision.text, context.folder, environment, None, None, context.call)
 
 
@@ -38,6 +41,8 @@ def allowed(decision: Decision) -> Permit:
         text = with_options(text, needs.insertions)
     environment = {**context.environment, **_set_by_entries(decision)}
     limits = Limits(context.policy.limits, context.policy.project_limits)
+    if needs.project_path or "overlay" in needs.openings:
+        environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
     if needs.unconfined:
         permit = Permit(text, context.folder, environment, None, call=context.call, limits=limits)
         return _equipped(permit, decision)
@@ -53,7 +58,6 @@ def allowed(decision: Decision) -> Permit:
             index = None if confined else os.path.join(found.git_dir, "index")
     caches: tuple[str, ...] = ()
     if "overlay" in needs.openings:
-        environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
         caches = _caches(context.policy, environment) + _gits_folders(context.workspace)
     if needs.git_settings:
         from rosh.git import config

@@ -81,4 +81,10 @@ def as_json(judgement: Judgement) -> dict[str, object]:
         }
         for reason in judgement.reasons
     ]
-    return {"verdict": judgement.verdict, "basis": judgement.basis, "reasons": reasons}
+    notes = [{"code": note.code, "message": escape(note.message)} for note in judgement.notes]
+    return {
+        "verdict": judgement.verdict,
+        "basis": judgement.basis,
+        "reasons": reasons,
+        "notes": notes,
+    }

@@ -76,4 +76,5 @@ def _report(line: str, judgement: Judgement) -> str:
     if judgement.verdict == "allow":
         rules = dict.fromkeys(step.rule.text for step in judgement.steps if step.rule)
         rows += [f"  rule: {escape(rule)}" for rule in rules]
+    rows += [f"  note: {escape(note.message)}" for note in judgement.notes]
     return "\n".join(rows)

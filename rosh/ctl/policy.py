@@ -24,7 +24,7 @@ from rosh.policy.stack import Stack
 from rosh.run.limits import machine
 from rosh.run.permit import Limits
 
-_SETTINGS = ("locked", "wrappers", "sandbox", "parser", "pty", "audit", "syslog")
+_SETTINGS = ("locked", "writes", "notes", "wrappers", "sandbox", "parser", "pty", "audit", "syslog")
 _TABLES = ("rules", "paths", "outside_workspace", "hosts", "project_rules", "project_paths")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rosh.judge import conclusion
 from rosh.judge.bash import flow, redirects, variables
 from rosh.judge.bash.expansion import Argument
-from rosh.judge.bash.scope import DEFAULT_IFS, OPAQUE, UNKNOWN, Scope, numbered
+from rosh.judge.bash.scope import DEFAULT_IFS, OPAQUE, SCRATCH, UNKNOWN, Scope, numbered
 from rosh.judge.command import commands, nested
 from rosh.judge.context import Context
 from rosh.judge.cursor import LimitError
@@ -47,7 +47,7 @@ def _unparsed(inquiry: Inquiry, error: ParseError) -> Judgement:
     inquiry.ask("unreadable", error.message, error)
     scope, text = _first_scope(inquiry.context), inquiry.text
     denials.search_text(inquiry, scope, Argument(text, 0, len(text)), commands.check)
-    return conclusion.as_found(inquiry)
+    return conclusion.conclude(inquiry, Argument(text, 0, len(text)))
 
 
 def _first_scope(context: Context) -> Scope:
@@ -56,4 +56,6 @@ def _first_scope(context: Context) -> Scope:
     if state:
         known |= {**state.variables, **dict.fromkeys(state.arrays, OPAQUE)}
     known["HOME"] = context.environment.get("HOME", UNKNOWN)
+    if context.policy.writes != "refused":
+        known["TMPDIR"] = SCRATCH
     return Scope((context.folder,), state.stack if state else (), known, {})

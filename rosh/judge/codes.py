@@ -22,10 +22,12 @@ Code = Literal[
     "exported-variable",  # no line may pass it to a program
     "fixed-variable",  # rosh sets it for a program of the line
     "redirect",  # to a file
+    "scratch",  # a write to the line's own TMPDIR
     "descriptor",
     "network",
     # A command
     "unknown-program",
+    "project-program",  # it comes from a virtual environment or node_modules
     "unknown-subcommand",
     "unknown-argument",
     "computed-program",
@@ -55,6 +57,7 @@ Code = Literal[
     # What it would run under
     "overlay",
     "no-overlay",
+    "beyond-overlay",  # it needs the outside network, or would change the machine
     "no-sandbox",
     "opening",  # a line with sockets or without confinement is not proved
     # What happened after the judge

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rosh.judge.inquiry import Inquiry
-from rosh.judge.judgement import Judgement, in_order
+from rosh.judge.judgement import Judgement, Step, in_order
 from rosh.judge.reasons import Reason, cite
 
 TYPE_CHECKING = False
@@ -19,24 +19,44 @@ def conclude(inquiry: Inquiry, line: Spanned) -> Judgement:
         if _refusals(inquiry):
             break
         check(inquiry, line)
-    return as_found(inquiry)
+    return _judgement(inquiry)
 
 
-def as_found(inquiry: Inquiry) -> Judgement:
-    steps = {(step.start, step.words, step.verdict): step for step in inquiry.findings.steps}
-    refusals, doubts = in_order(_refusals(inquiry)), _doubts(inquiry)
-    return Judgement(refusals, doubts, tuple(steps.values()), inquiry.needs)
+def _judgement(inquiry: Inquiry) -> Judgement:
+    refusals, steps = in_order(_refusals(inquiry)), inquiry.findings.steps
+    waived: tuple[Reason, ...] = ()
+    if "overlay" in inquiry.needs.openings:
+        standing = {(reason.start, reason.end, reason.command) for reason in refusals}
+        waived = tuple(r for r in _found(inquiry) if (r.start, r.end, r.command) not in standing)
+        steps = [_settled(step, refusals) for step in steps]
+    distinct = {(step.start, step.words, step.verdict): step for step in steps}
+    return Judgement(
+        refusals, _doubts(inquiry), tuple(distinct.values()), inquiry.needs, None, waived
+    )
+
+
+def _settled(step: Step, refusals: tuple[Reason, ...]) -> Step:
+    """A step is allowed after all if the overlay has taken back each of its refusals."""
+    if step.verdict != "ask" or any(r.start < step.end and step.start < r.end for r in refusals):
+        return step
+    return step._replace(verdict="allow")
+
+
+def _found(inquiry: Inquiry) -> tuple[Reason, ...]:
+    return _distinct([reason for reason in inquiry.findings.reasons if reason.weight != "doubt"])
 
 
 def _refusals(inquiry: Inquiry) -> tuple[Reason, ...]:
-    # A line in an overlay runs any code anyway, so passing it a variable adds nothing.
-    waived: tuple[Code, ...] = ()
-    if "overlay" in inquiry.needs.openings:
-        waived = ("exported-variable", "fixed-variable")
-    found = inquiry.findings.reasons
-    if "overlay" in inquiry.needs.openings:
-        found = [r for r in found if id(r) not in inquiry.findings.fit_for_overlay]
-    return _distinct([r for r in found if r.weight != "doubt" and r.code not in waived])
+    """The refusals that no overlay takes back. If one does, the line needs that overlay."""
+    found = _found(inquiry)
+    if not found and inquiry.policy.writes != "draft":
+        return ()
+    from rosh.judge import overlay
+
+    overlaid, standing = overlay.settle(inquiry, found)
+    if overlaid:
+        inquiry.needs.openings.add("overlay")
+    return standing
 
 
 def _doubts(inquiry: Inquiry) -> tuple[Reason, ...]:

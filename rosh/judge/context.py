@@ -33,5 +33,13 @@ class Context(Record):
         return {} if self.policy.locked else self.inherited
 
     @property
+    def untrusted_path(self) -> list[str]:
+        """The folders of the caller's PATH that a line does not get, such as the workspace's."""
+        callers, kept = self.trusted.get("PATH", ""), self.environment["PATH"]
+        if callers in ("", kept):
+            return []
+        return [folder for folder in callers.split(":") if folder not in kept.split(":")]
+
+    @property
     def home(self) -> str | None:
         return self.environment.get("HOME")

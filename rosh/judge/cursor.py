@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rosh.base.terms import Spanned
     from rosh.judge.bash.scope import Scope
-    from rosh.judge.reasons import Citation
+    from rosh.policy.model import CommandKind
 
 # In characters judged a second time (loops, functions, eval) or made by expansion.
 WORK_LIMIT = 400_000
@@ -31,7 +31,8 @@ class Cursor(Record):
     depth: int = 0  # of commands inside commands
     command: str = ""  # the innermost of those
     in_git: bool = False  # that command is git
-    overlaid: tuple[Citation, ...] = ()  # its entries, if what they refuse runs in an overlay
+    kind: CommandKind | None = None  # what it does if it is refused, where the policy says so
+    risky: bool = False  # its entry gives a risk, so it is known to make a change
 
 
 class Exits:

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 class Findings:
     def __init__(self) -> None:
         self.reasons: list[Reason] = []
-        self.fit_for_overlay: set[int] = set()  # by id, reasons that an overlay takes back
+        self.fit_for_overlay: set[Reason] = set()  # refusals of a command that stays on loopback
         self.steps: list[Step] = []
         self.scripts: dict[str, Script] = {}  # the line, and each text in it that a shell runs
         self.assigned: dict[str, Spanned] = {}  # each variable that it sets, and where
+        self.temporary: set[str] = set()  # the variables that it sets to a path in its TMPDIR
         self.sources: dict[str, set[str]] = {}  # what each descriptor is pointed at
         # Each descriptor whose file is opened again for writing, and the refusal if that is unsafe.
         self.reopened: list[tuple[str, Reason]] = []

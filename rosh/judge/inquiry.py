@@ -55,16 +55,26 @@ class Inquiry:
         spec: ArgumentSpec | None = None,
         subject: str = "",
     ) -> Reason:
-        at, command = self.cursor.outer or at, self.cursor.command
+        cursor = self.cursor
+        at, kind = cursor.outer or at, cursor.kind
+        if not kind and (spec.risk if spec else cursor.risky and code == "entry"):
+            kind = "only_edit"
         return Reason(
-            weight, code, message, at.start, at.end, hint or None, rule, command, spec, subject
+            weight,
+            code,
+            message,
+            at.start,
+            at.end,
+            hint or None,
+            rule,
+            cursor.command,
+            spec,
+            subject,
+            kind,
         )
 
     def add(self, reason: Reason) -> None:
-        if reason.weight == "ask" and reason.rule in self.cursor.overlaid:
-            self.needs.openings.add("overlay")
-        else:
-            self.findings.reasons.append(reason)
+        self.findings.reasons.append(reason)
 
     def ask(
         self,

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    from rosh.base.notes import Note
     from rosh.base.terms import Basis, Verdict
 
 
@@ -40,6 +41,7 @@ class Judgement(Record):
     steps: tuple[Step, ...]
     needs: Needs
     syntax: Literal["invalid", "incomplete"] | None = None  # if bash would not accept the text
+    waived: tuple[Reason, ...] = ()  # the refusals that an overlay takes back
 
     @property
     def verdict(self) -> Verdict:
@@ -55,6 +57,11 @@ class Judgement(Record):
     def reasons(self) -> tuple[Reason, ...]:
         """Why the line is refused, or else why it is only confined."""
         return self.refusals or self.doubts
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """Those that are known before the line runs."""
+        return () if self.refusals else tuple(dict.fromkeys(self.needs.notes))
 
     def refused_for(self, *reasons: Reason) -> Judgement:
         """This judgement with more refusals, which go first among those of their weight."""

@@ -67,6 +67,7 @@ class Needs:
         self.nearby: set[str] = set()  # with no supervisor, those that a search has turned up
         self.unsearched: set[str] = set()  # folders that it can read in, and a search could not
         self.opened: set[str] = set()  # the folders of the files that it reads
+        self.project_path = False  # it gets the caller's PATH, with the workspace's folders
         self._unseen = self._exposed = self._waits = self._gathers = False
 
     @property
@@ -100,6 +101,9 @@ class Needs:
 
     def mark_unseen(self) -> None:
         self._unseen = True
+
+    def mark_project_path(self) -> None:
+        self.project_path = True
 
     def mark_exposed(self) -> None:
         self._exposed = True

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from rosh.base.terms import Verdict
     from rosh.judge.codes import Code
+    from rosh.policy.model import CommandKind
 
     # A doubt refuses nothing: it makes an allowed line confined, where it would have been proved.
     Weight = Literal["deny", "ask", "doubt"]
@@ -43,6 +44,9 @@ class Reason(Record):
     command: str = ""  # the command that was being judged, with its subcommands: "git push"
     spec: ArgumentSpec | None = None  # the option or operand at fault
     subject: str = ""  # the path or the variable at fault
+    kind: CommandKind | None = (
+        None  # what that command does, which tells if an overlay is the answer
+    )
 
 
 def cite(part: Rule | Entry) -> Citation:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rosh.base.terms import LimitName
 
 _SETTINGS: Table = {
+    "writes": "refused",
+    "notes": True,
     "wrappers": "judge",
     "sandbox": "auto",
     "parser": "auto",
@@ -71,6 +73,12 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         caches=tuple(folder for table in tables for folder in table.get("overlay", ())),
         limits=_limits(trusted),
         project_limits=_limits(project),
+        commands_that={
+            words: kind
+            for table in tables
+            for kind, commands in table.get("commands_that", {}).items()
+            for words in commands
+        },
         locked=stack.locked,
         gaps=tuple(gap for table in tables for gap in table.get("gaps", ())),
         opens_outside=any(table.get("opens_outside") for table in tables),

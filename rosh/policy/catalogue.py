@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 ROLES: tuple[Role, ...] = (
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
     "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
-    "SUBCOMMAND", "URL", "HOST",
+    "SUBCOMMAND", "URL", "HOST", "PROGRAM", "ENVIRONMENT",
 )  # fmt: skip
 _INHERITED = (
     "opens",
@@ -135,6 +135,8 @@ class Catalogue(Mapping[str, Entry]):
             heeds=tuple(get("heeds", ())),
             obeys_input=get("obeys_input", False),
             consults=tuple(get("consults", ())),
+            lists_variables=get("lists_variables", False),
+            skips=tuple(get("skips", ())),
             first=tuple(get("first", ())),
             pin=get("pin", ""),
             environment=table["environment"],

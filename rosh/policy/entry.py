@@ -34,6 +34,8 @@ class ArgumentSpec(Record):
     follows: bool = False  # it makes the command follow the links in those trees
     waits: bool = False  # it makes the command wait, and open files later
     opens: tuple[Opening, ...] = ()
+    # How it changes which files a searcher reads. docs/catalogue.md describes each.
+    selects: Literal["", "only", "skip", "glob", "type", "hidden", "ignored", "all"] = ""
     operands: tuple[ArgumentSpec, ...] | None = None  # in place of the entry's, when it is given
 
 
@@ -69,6 +71,10 @@ class Entry(Record):
     consults: tuple[str, ...]  # the files that it reads unasked, in its folder or above
     first: tuple[str, ...]  # options that the broker puts before the line's own
     pin: str  # its option or variable for fixing a host's addresses
+    lists_variables: bool  # with no operand, it prints the environment
+    skips: tuple[Literal["hidden", "ignored"], ...]  # the files that a searcher passes over
+    first: tuple[str, ...]  # options that rosh puts before those of a program given a URL
+    pin: str  # its option for fixing a host's addresses
     environment: Mapping[str, str]  # set for any line that uses it
     harmless_config: tuple[str, ...]  # git's settings that name no program
     allows: tuple[str, ...]  # example lines

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from rosh.base.terms import LimitName, RuleVerdict
 
+    CommandKind = Literal["run_code", "only_edit", "need_the_network", "change_the_machine"]
+
 Table = dict[str, "Any"]  # a file's content, or a part of it
 
 
@@ -49,6 +51,9 @@ class Policy(Record):
     caches: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
     limits: Mapping[LimitName, float]  # those that are set; the defaults follow the machine
     project_limits: Mapping[LimitName, float]  # kept apart, so that they can only lower
+    commands_that: Mapping[str, CommandKind]  # by their first words, what refused commands do
+    writes: Literal["refused", "scratch", "discarded", "draft"]
+    notes: bool
     wrappers: Literal["judge", "ask"]
     sandbox: Literal["auto", "required", "off"]  # with ROSH_SANDBOX applied
     parser: Literal["auto", "both"]

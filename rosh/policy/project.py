@@ -15,6 +15,7 @@ _LARGEST = 64 * 1024
 _LONGEST_LINE = 1000  # tomllib's time and memory grow with the square of a dotted key's length
 _FREE = ("format", "summary", "allows", "refuses", "extends")
 _TIGHTER = {
+    "writes": ("refused",),
     "wrappers": ("ask",),
     "sandbox": ("required",),
     "parser": ("both",),

@@ -59,6 +59,7 @@ def preview(typed: str, session: Session, aliases: Mapping[str, str]) -> Preview
     if judgement.verdict == "allow":
         confined = judgement.basis == "confined" and judgement.reasons
         why = f", confined by the kernel: {judgement.reasons[0].message}" if confined else ""
+        why = f", but {judgement.notes[0].message}" if judgement.notes else why
         return Preview("allowed", "allowed" + why)
     reasons = judgement.refusals
     if judgement.syntax == "incomplete":

@@ -41,7 +41,11 @@ def explain(decision: Decision) -> tuple[Part, ...]:
     """The parts in the order of the line, each once."""
     judgement, folder = decision.judgement, decision.context.folder
     moved = any(step.words[0] in ("cd", "pushd", "popd") for step in judgement.steps)
-    *owned, loose = reasons_by_step(judgement.steps, [*judgement.refusals, *bared(judgement)])
+    # An approved line runs with no overlay, so what one would take back counts again.
+    waived = judgement.waived if judgement.refusals else ()
+    *owned, loose = reasons_by_step(
+        judgement.steps, [*judgement.refusals, *waived, *bared(judgement)]
+    )
     parts = []
     for step, reasons in sorted(zip(judgement.steps, owned, strict=True), key=lambda p: p[0].start):
         if step.kind == "redirect":

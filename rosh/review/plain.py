@@ -60,6 +60,7 @@ def _rest_is_harmless(judgement: Judgement) -> bool:
     needy = any(entry.opens or entry.environment for entry in entries)
     runs_git = any(entry.name.split()[0] == "git" for entry in entries)
     needs = judgement.needs
+    needy = needy or bool(judgement.waived)
     return not (bared(judgement) or needy or runs_git or needs.secrets or needs.insertions)
 
 

@@ -113,8 +113,9 @@ class Session:
         if not clearance.permit:
             _say(refusal(text, judgement, self.policy.name, advice))
             return Outcome(judgement, False, self.keep(Result(status_of(judgement))))
-        result = self.keep(run(clearance.permit, streams))
-        _say(note_rows(result.notes))
+        result = self.run(clearance, streams)
+        if self.policy.notes:
+            _say(note_rows(result.notes))
         return Outcome(judgement, True, result)
 
     def clear(self, decision: Decision) -> Clearance:
@@ -139,6 +140,15 @@ class Session:
             warning = "; ".join(filter(None, [warning, *gaps.bearing_on(decision)])) or None
         permit = _permit_for(decision) if judgement.verdict == "allow" else None
         return Clearance(judgement, permit, warning)
+
+    def run(self, clearance: Clearance, streams: Streams) -> Result:
+        """Run a line that is cleared. The result has the judge's notes after the runner's."""
+        if not clearance.permit:
+            raise ValueError("the line is refused")
+        result = self.keep(run(clearance.permit, streams))
+        return result._replace(
+            notes=tuple(dict.fromkeys((*result.notes, *clearance.judgement.notes)))
+        )
 
     def put_to_person(self, decision: Decision) -> Answer:
         from rosh.review.asking import put

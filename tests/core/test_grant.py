@@ -52,7 +52,8 @@ def test_a_secret_that_the_judge_cannot_see_coming_is_hidden_by_the_kernel(repos
 )
 def test_a_search_skips_secrets_and_still_succeeds(repository, search):
     result = repository.rosh("-c", f"{search} && echo done")
-    assert (result.stdout, result.stderr) == ("./app.py:KEY = read()\ndone\n", "")
+    note = "rosh: note: 2 secret files were left out of the search: .env, deep/prod.env\n"
+    assert (result.stdout, result.stderr) == ("./app.py:KEY = read()\ndone\n", note)
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "off"])

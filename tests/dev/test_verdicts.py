@@ -66,32 +66,10 @@ def test_dev_runs_every_command_whose_refusal_says_so(shells):
     assert [line for line in lines if opened(dev, line) != {"overlay"}] == []
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        "sed -i s/a/b/ f",
-        "rm f",
-        "echo x > f",
-        "cat > f <<END\nx\nEND",
-        "echo x | tee f",
-        "mv f g",
-        "git commit -am x",
-        "perl -0777 -pi -e s/a/b/ f",
-        "find . -delete",
-    ],
-)
-@pytest.mark.parametrize(
-    "form", ["{}", "pytest; {}", "source .venv/bin/activate && {}", "A=1 make; {}"]
-)
-def test_a_plain_edit_stays_refused_beside_a_build(shells, form, edit):
-    assert opened(shells[1], form.format("ls")) is not None
-    assert opened(shells[1], form.format(edit)) is None
-
-
 def test_a_policy_of_ones_own_can_give_another_program_an_overlay(shells, place):
     entry = 'summary = "runs recipes"\nrefuse = "runs code"\nopens = ["overlay"]\n'
-    own = place.write("own.toml", f'extends = "dev"\n[commands.a-runner]\n{entry}')
-    assert opened(shells[1], "a-runner test") is None
+    own = place.write("own.toml", f'extends = "readonly"\n[commands.a-runner]\n{entry}')
+    assert opened(shells[0], "a-runner test") is None
     assert opened(place.shell(str(own)), "a-runner test") == {"overlay"}
 
 

@@ -54,7 +54,8 @@ def test_a_configuration_file_with_a_credential_is_a_secret(place, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["git status -s; grep -r KEY .", "git rev-parse $(echo --git-dir)", "git remote | xargs echo"]
+    "line",
+    ["git status -s; grep -r KEY .", "git rev-parse $(echo --git-dir)", "git remote | xargs echo"],
 )
 def test_git_still_reads_such_a_file(place, line):
     place.write("app.py", "KEY\n")

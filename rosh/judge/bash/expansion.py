@@ -6,8 +6,19 @@ import os
 
 from rosh.base.records import Record
 from rosh.judge.bash import variables
-from rosh.judge.bash.scope import COUNTERS, DEFAULT_IFS, NUMBER, OPAQUE, UNKNOWN, Scope, is_number
+from rosh.judge.bash.scope import (
+    COUNTERS,
+    DEFAULT_IFS,
+    IN_SCRATCH,
+    NUMBER,
+    OPAQUE,
+    SCRATCH,
+    UNKNOWN,
+    Scope,
+    in_scratch,
+)
 from rosh.judge.inquiry import Inquiry
+from rosh.judge.judgement import Step
 from rosh.syntax.nodes import Arithmetic, Assignment, Parameter, Part, Substitution, Text, Word
 
 TYPE_CHECKING = False
@@ -23,6 +34,7 @@ if TYPE_CHECKING:
         "number",  # all that is computed in it is a number
         "placeholder",  # a wrapper fills it in
         "found",  # find fills it in with a file of a tree that has been searched for secrets
+        "scratch",  # a path in the line's own TMPDIR
         "array",  # an assignment of a list, given to `declare`
         "computed",
     ]
@@ -71,9 +83,11 @@ class Expansion:
         return [field for parts in alternatives for field in self._split(parts, word)]
 
     def text(self, word: Word) -> str:
-        """A word's value where bash neither splits nor globs it: NUMBER, or text with NULs."""
+        """A word's value where bash neither splits nor globs it: a constant, or text with NULs."""
         values = [self._part(part) for part in self._tilde(word.parts, assigned=True)]
-        return NUMBER if values == [NUMBER] else "".join(map(_plain, values))
+        if values in ([NUMBER], [SCRATCH]):
+            return values[0]
+        return IN_SCRATCH if in_scratch(values) else "".join(map(_plain, values))
 
     def arithmetic(self, word: Word, at: Spanned, sure: bool = False) -> None:
         from rosh.judge.bash import arithmetic
@@ -101,6 +115,8 @@ class Expansion:
         if assignment.value is None:
             return OPAQUE
         value = self.text(assignment.value)
+        if value == IN_SCRATCH:
+            self.inquiry.findings.temporary.add(assignment.name)
         if assignment.subscript:
             self.inquiry.exits.may_abort(self.scope)
             return OPAQUE
@@ -110,16 +126,16 @@ class Expansion:
         fields: list[list[tuple[str, bool]]] = [[]]
         origin: Origin = "literal"
         parts = self._tilde(parts, assigned=False)
-        for number, part in enumerate(parts):
-            value = self._part(part)
+        before = self.scope.value("IFS")
+        values = [self._part(part) for part in parts]
+        usual_ifs = before == self.scope.value("IFS") == DEFAULT_IFS
+        for number, (part, value) in enumerate(zip(parts, values, strict=True)):
             if isinstance(part, Text):
                 fields[-1].append((value, part.quoted))
                 origin = "computed" if value == UNKNOWN else origin
                 continue
             whole = part.quoted or (isinstance(part, Substitution) and part.opener in ("<(", ">("))
-            if _runs_on(part, parts[number + 1 : number + 2]) or (
-                not whole and self.scope.value("IFS") != DEFAULT_IFS
-            ):
+            if _runs_on(part, parts[number + 1 : number + 2]) or not (whole or usual_ifs):
                 value = UNKNOWN
             if UNKNOWN in value:
                 origin = "number" if value == NUMBER and origin != "computed" else "computed"
@@ -134,6 +150,8 @@ class Expansion:
                     fields.append([])
                 if piece or whole:
                     fields[-1].append((piece, whole))
+        if len(fields) == 1 and in_scratch(values):
+            origin = "scratch"
         return [found for field in fields if field for found in self._glob(field, origin, word)]
 
     def _glob(self, pieces: list[tuple[str, bool]], origin: Origin, word: Word) -> list[Argument]:
@@ -197,9 +215,17 @@ class Expansion:
             case Substitution():
                 inquiry, cursor = self.inquiry, self.inquiry.cursor
                 exact = cursor.exact and part.opener != "`"
+                first = len(inquiry.findings.steps)
                 with inquiry.within(cursor._replace(exact=exact), own_process=True):
                     inquiry.walk(inquiry, part.body, self.scope)
-                return "/dev/fd/63" if part.opener in ("<(", ">(") else UNKNOWN
+                if part.opener in ("<(", ">("):
+                    return "/dev/fd/63"
+                scratch = inquiry.policy.writes != "refused"
+                return (
+                    IN_SCRATCH
+                    if scratch and _is_mktemp(inquiry.findings.steps[first:])
+                    else UNKNOWN
+                )
             case _:
                 from typing import assert_never  # type: ignore[unreachable]
 
@@ -208,6 +234,10 @@ class Expansion:
     def _parameter(self, part: Parameter) -> str:
         inquiry = self.inquiry
         value = self.scope.value(part.name)
+        if value == OPAQUE and part.name in inquiry.findings.temporary:
+            value = IN_SCRATCH  # as after `local f=$(mktemp)`; if not, the kernel refuses the write
+        if part.name in inquiry.context.inherited and part.name not in self.scope.variables:
+            variables.note_withheld(inquiry, [part.name])
         if inquiry.cursor.posix and part.name in COUNTERS and part.name.isalpha():
             value = UNKNOWN  # dash leaves $UID and $RANDOM empty
         if not (part.prefix or part.operator or part.subscript):
@@ -246,9 +276,12 @@ class Expansion:
         if part.prefix == "#" and not part.operator:
             return NUMBER
         plain = not part.prefix and not part.subscript and part.operator in (":-", "-", ":?")
-        return (
-            value if plain and (is_number(value) or (value and UNKNOWN not in value)) else UNKNOWN
-        )
+        is_set = value in (NUMBER, SCRATCH, IN_SCRATCH) or (value and UNKNOWN not in value)
+        return value if plain and is_set else UNKNOWN
+
+
+def _is_mktemp(steps: list[Step]) -> bool:
+    return len(steps) == 1 and steps[0].name == "mktemp" and steps[0].verdict == "allow"
 
 
 def _plain(value: str) -> str:

@@ -200,7 +200,9 @@ def check_uncalled(inquiry: Inquiry, final: Scope) -> None:
         found for found in inquiry.defined.values() if id(found[0].body) not in visited
     ]:
         for function, scope, cursor in pending:
-            unknown = {name: OPAQUE for name in scope.variables if name not in ("HOME", "IFS")}
+            unknown = {
+                name: OPAQUE for name in scope.variables if name not in ("HOME", "IFS", "TMPDIR")
+            }
             known = {**final.functions, **scope.functions}
             entered = scope._replace(variables={**scope.variables, **unknown}, functions=known)
             with inquiry.within(inquiry.cursor._replace(source=cursor.source, outer=cursor.outer)):

@@ -1,4 +1,4 @@
-"""Redirects: output goes only to /dev/null, the standard streams and descriptors."""
+"""Redirects: output goes only to /dev/null, descriptors and the line's own TMPDIR."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from rosh.base.text import quoted
 from rosh.judge.bash import variables
 from rosh.judge.bash.expansion import Argument, Expansion
-from rosh.judge.bash.scope import NUMBER, UNKNOWN, either
+from rosh.judge.bash.scope import IN_SCRATCH, NUMBER, UNKNOWN, either
 from rosh.judge.files import paths
 from rosh.judge.inquiry import Inquiry
 from rosh.judge.judgement import Step
@@ -44,7 +44,10 @@ def check(expansion: Expansion, redirect: Redirect) -> bool:
     piped = not others and isinstance(first, Substitution) and first.opener in ("<(", ">(")
     if inquiry.cursor.posix:  # sh neither splits nor globs a target
         word = redirect.target
-        targets = [Argument(expansion.text(word), word.start, word.end)]
+        text = expansion.text(word)
+        targets = [
+            Argument(text, word.start, word.end, "scratch" if text == IN_SCRATCH else "literal")
+        ]
     else:
         targets = expansion.fields(redirect.target)
     for target in targets if not piped else ():
@@ -59,11 +62,17 @@ def check(expansion: Expansion, redirect: Redirect) -> bool:
             sources.add(_FILE)  # once closed, the next file opened takes its number
         elif text.startswith(("/dev/tcp/", "/dev/udp/")):
             inquiry.ask(
-                "network", f"{inquiry.quote(redirect)} opens a network connection", redirect
+                "network",
+                f"{inquiry.quote(redirect)} opens a network connection",
+                redirect,
+                subject=text,
             )
         elif operator == "<":
             sources.add(_FILE)
             _read(expansion, target)
+        elif target.origin == "scratch":
+            sources.add(_FILE)
+            write_to_scratch(inquiry, target)
         elif text != "/dev/null":
             _write(expansion, redirect, target, sources)
     return len(descriptor) > 1 or [target.text for target in targets] != ["/dev/null"]
@@ -96,12 +105,24 @@ def _write(expansion: Expansion, redirect: Redirect, target: Argument, sources: 
         return
     written = inquiry.written(target) if UNKNOWN in text else text
     hint = "leave the redirect out to see the output, or send it to /dev/null"
-    inquiry.ask("redirect", f"`{redirect.operator}` writes to {quoted(written)}", redirect, hint)
+    if inquiry.policy.writes != "refused":
+        hint = 'leave the redirect out to see the output; "$TMPDIR/NAME" can hold it for this line'
+    inquiry.ask(
+        "redirect",
+        f"`{redirect.operator}` writes to {quoted(written)}",
+        redirect,
+        hint,
+        subject=text,
+    )
     at = inquiry.cursor.outer or redirect
     for folder in expansion.scope.folders:
-        paths.check_denied(inquiry, folder, target)
+        paths.check_named(inquiry, folder, target)
         step = Step("redirect", (redirect.operator, written), folder, "ask", at.start, at.end)
         inquiry.findings.steps.append(step)
+
+
+def write_to_scratch(inquiry: Inquiry, target: Argument) -> None:
+    inquiry.doubt("scratch", f"{inquiry.quote(target)} is written in the line's own TMPDIR", target)
 
 
 def reopen(inquiry: Inquiry, stream: str, at: Spanned, hint: str = "") -> None:

@@ -14,6 +14,8 @@ UNKNOWN = "\0"
 NUMBER = "\0number"
 # Unknown, and an assignment may not take effect as written: an array, a constant or a local.
 OPAQUE = "\0opaque"
+# The line's own TMPDIR, and a path inside it. Their names are chosen when the line starts.
+SCRATCH, IN_SCRATCH = "\0scratch", "\0inside scratch"
 
 DEFAULT_IFS = " \t\n"
 _MOST_FOLDERS = 8
@@ -36,11 +38,25 @@ def is_number(value: str) -> bool:
     return plain or value == NUMBER
 
 
+def in_scratch(values: list[str]) -> bool:
+    """Whether these parts of a word lead into the scratch folder, as far as the line spells it out.
+
+    The kernel is what keeps a computed part from leading out again.
+    """
+    first, *others = [value for value in values if value] or [""]
+    rest = "".join(others)
+    if first not in (SCRATCH, IN_SCRATCH) or ".." in rest.split("/"):
+        return False
+    return first == IN_SCRATCH or rest[:1] in ("", "/")
+
+
 def either(one: str, other: str) -> str:
     if one == other:
         return one
     if OPAQUE in (one, other):
         return OPAQUE
+    if {one, other} == {SCRATCH, IN_SCRATCH}:
+        return SCRATCH
     return NUMBER if is_number(one) and is_number(other) else UNKNOWN
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from rosh.base.notes import Note, listing
 from rosh.base.patterns import matches_any
 from rosh.base.text import quoted
-from rosh.judge.bash.scope import COUNTERS, NUMBER, OPAQUE, UNKNOWN, Scope
+from rosh.judge.bash.scope import COUNTERS, IN_SCRATCH, NUMBER, OPAQUE, SCRATCH, UNKNOWN, Scope
 from rosh.judge.cursor import LimitError
 from rosh.judge.inquiry import Inquiry
 from rosh.judge.reasons import Citation
@@ -93,5 +94,18 @@ def assign(
         raise LimitError(f"it sets more than {MOST_VARIABLES} variables")
     if scope.value(name) == OPAQUE:
         inquiry.exits.may_abort(scope)  # it may be a constant
-    vague = UNKNOWN in value and value not in (NUMBER, OPAQUE)
+    vague = UNKNOWN in value and value not in (NUMBER, OPAQUE, SCRATCH, IN_SCRATCH)
     return scope.assign(name, UNKNOWN if vague else value)
+
+
+def note_withheld(inquiry: Inquiry, names: list[str]) -> None:
+    """For variables that the line looks at: say which are not as its caller has them."""
+    inherited, given = inquiry.context.inherited, inquiry.context.environment
+    hidden = [name for name in names if name in inherited and name not in given]
+    changed = [name for name in names if inherited.get(name, given.get(name)) != given.get(name)]
+    if hidden:
+        message = f"the policy hides these variables: {listing(sorted(hidden))}"
+        inquiry.needs.notes.append(Note("setting", message))
+    elif changed:
+        message = f"the policy changes these variables: {listing(sorted(changed))}"
+        inquiry.needs.notes.append(Note("setting", message))

@@ -141,6 +141,8 @@ def _sort(
             # Some programs rename, delete or change the mode of their output.
             inquiry.doubt("output", f"`{entry.name}` opens {value.text} as a file", value)
             redirects.reopen(inquiry, stream, value)
+        elif value.origin == "scratch":
+            redirects.write_to_scratch(inquiry, value)
         elif not spec.refuse and value.text != "/dev/null":
             _refuse_output(invocation, entry, spec, flag, value)
     elif role == "DIR":

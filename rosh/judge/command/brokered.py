@@ -64,7 +64,9 @@ def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first
         inquiry.add(doubt._replace(weight="ask", code="opening", message=message))
     if command.is_local:
         own = findings.reasons[first_reason:]
-        findings.fit_for_overlay.update(id(r) for r in own if r.code in _ENTRYS_OWN)
+        findings.fit_for_overlay.update(
+            r for r in own if r.code in _ENTRYS_OWN and r.weight == "ask"
+        )
     if command.place is None and "/" in word.text:
         message = f"rosh cannot lead {inquiry.quote(word)} to its opening or credential from here"
         inquiry.ask("opening", message, word, "call the program by its bare name")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from rosh.base.paths import SYSTEM_PATH
 from rosh.base.text import quoted
 from rosh.judge.bash.expansion import Argument
@@ -21,6 +19,7 @@ from rosh.policy.model import Rule
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rosh.base.terms import Verdict
+    from rosh.policy.model import CommandKind
 
 
 def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
@@ -36,11 +35,14 @@ def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
         multicall.check(inquiry, words[0], entry)
 
     rule = rules.apply(inquiry, name, words, levels) if name else None
-    with inquiry.within(_cursor_in(inquiry.cursor, name, levels, rule)):
+    with inquiry.within(_cursor_in(inquiry, name, words, levels)):
         _check_form(invocation, name, levels, rule)
         after = _effect(invocation, scope, levels[0]) if levels else (scope, scope)
 
     reasons = findings.reasons[first_reason:]
+    # `perl -i -e CODE` and `npx prettier --write` run code only in order to edit.
+    if invocation.runs_code and not any(reason.kind == "only_edit" for reason in reasons):
+        inquiry.needs.openings.add("overlay")
     if strictest(reasons) == "ask":
         from rosh.judge.command import denials
 
@@ -50,14 +52,21 @@ def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
     return after
 
 
-def _cursor_in(cursor: Cursor, name: str, levels: list[Parsed], rule: Rule | None) -> Cursor:
-    entries = [parsed.entry for parsed in levels]
-    overlaid = entries and "overlay" in entries[-1].opens and not _frees(rule)
-    return cursor._replace(
-        depth=cursor.depth + 1,
-        command=entries[-1].name if entries else name,
-        in_git=bool(entries) and entries[0].effect == "git",
-        overlaid=tuple(map(cite, entries)) if overlaid else (),
+def _cursor_in(inquiry: Inquiry, name: str, words: list[Argument], levels: list[Parsed]) -> Cursor:
+    entry = levels[-1].entry if levels else None
+    kind: CommandKind | None = None
+    if entry and "overlay" in entry.opens:
+        kind = "run_code"
+    elif inquiry.policy.commands_that:
+        from rosh.judge import overlay
+
+        kind = overlay.kind_of(inquiry.policy, name, words, levels)
+    return inquiry.cursor._replace(
+        depth=inquiry.cursor.depth + 1,
+        command=entry.name if entry else name,
+        in_git=bool(levels) and levels[0].entry.effect == "git",
+        kind=kind,
+        risky=bool(entry and entry.risk),
     )
 
 
@@ -79,7 +88,7 @@ def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: R
             inquiry.lose_sight("command-rule", f"only a rule vouches for {quoted(name)}", word)
     if _frees(rule):
         inquiry.needs.unconfined = True
-    if inquiry.cursor.overlaid:
+    if levels and "overlay" in levels[-1].entry.opens:
         inquiry.needs.environment.update(levels[-1].entry.environment)
 
 
@@ -130,24 +139,17 @@ def _program(inquiry: Inquiry, word: Argument) -> tuple[str, Entry | None]:
     folder, slash, name = text.rpartition("/")
     entry = inquiry.policy.commands.get(name)
     if not slash:
-        if entry and entry.local and _supplied_locally(inquiry, name):
-            inquiry.needs.openings.add("overlay")
+        if entry and inquiry.context.untrusted_path:
+            from rosh.judge.command import supplied
+
+            supplied.check_name(inquiry, entry, word)
         return name, entry
     trusted = (*inquiry.context.environment["PATH"].split(":"), *SYSTEM_PATH)
-    if entry and folder in trusted:
-        return name, entry
-    if entry and entry.local:
-        inquiry.needs.openings.add("overlay")
-        return name, entry
-    return text, None
+    if entry and folder not in trusted:
+        from rosh.judge.command import supplied
 
-
-def _supplied_locally(inquiry: Inquiry, name: str) -> bool:
-    """Whether a folder that was taken out of PATH, such as a virtual environment's, has it."""
-    context = inquiry.context
-    callers = context.trusted.get("PATH", "").split(":")
-    removed = set(callers) - set(context.environment["PATH"].split(":"))
-    return any(os.access(os.path.join(context.folder, f, name), os.X_OK) for f in removed)
+        entry = entry if supplied.check_path(inquiry, entry, word) else None
+    return (name, entry) if entry else (text, None)
 
 
 def _parse(entry: Entry, arguments: list[Argument]) -> list[Parsed]:

@@ -1,7 +1,7 @@
 """Looks for a `deny` in the parts of a line that the judge refuses without following them.
 
 A person can approve an `ask`, and then all of the line runs. So such a part is searched loosely:
-any word may start a command or name a file. Only denials are kept from that search.
+any word may start a command or name a file. Only the policy's firm word is kept from that search.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[R
         return
     for word in words[1:]:
         for folder in invocation.folders:
-            paths.check_denied(inquiry, folder, word)
+            paths.check_named(inquiry, folder, word)
     # A program that is computed, or that rosh does not know, may run its arguments as well.
     unknown = not levels
     if len(words) == 1 or not (unknown or _unfollowed(invocation, levels[-1], reasons)):
@@ -53,7 +53,7 @@ def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[R
     computed = any(reason.code == "computed-program" for reason in reasons)
     if unknown and not computed:
         # `apt-file search sudo` runs no sudo, so here only a person's own patterns count.
-        if any(rule.verdict == "deny" for rule in _patterns(inquiry)):
+        if any(rule.verdict != "allow" for rule in _patterns(inquiry)):
             _search(inquiry, invocation.scope, whole, invocation.check_command, _by_name)
     else:
         search_text(inquiry, invocation.scope, whole, invocation.check_command)
@@ -96,24 +96,31 @@ def _search(
         inquiry.budget.spend(len(words))
         known = words[0].text.rpartition("/")[2] in inquiry.policy.commands
         for folder in scope.folders:
-            paths.check_denied(aside, folder, words[0])
+            paths.check_named(aside, folder, words[0])
             if known or _patterns(inquiry):
                 moved = check(aside, scope._replace(folders=(folder,)), words)[0]
                 scope = scope.join(scope._replace(folders=moved.folders))
     for reason in aside.findings.reasons:
-        if reason.weight == "deny" and counts(reason):
+        if _is_kept(inquiry, reason) and counts(reason):
             inquiry.add(reason)
     for key, host in aside.needs.hosts.items():
         inquiry.needs.hosts.setdefault(key, host)
+
+
+def _is_kept(inquiry: Inquiry, reason: Reason) -> bool:
+    """Where an overlay would take the refusal back, a person's `ask` must be found too."""
+    overlays = inquiry.policy.writes in ("discarded", "draft")
+    return reason.weight == "deny" or (overlays and reason.code in ("command-rule", "path-rule"))
 
 
 def _commands(text: Argument, home: str | None) -> Iterator[list[Argument]]:
     """The words from each word on, up to the next operator."""
     bare = re.sub(_QUOTING, "", text.text.replace("${HOME}", "$HOME"))
     for stretch in re.split(_SEPARATORS, bare):
+        # The judge tells words apart by their places. The reasons point at the whole text.
         words = [
-            Argument(expand_home(word, home), text.start, text.end, _origin(word))
-            for word in stretch.split()
+            Argument(expand_home(word, home), place, place + 1, _origin(word))
+            for place, word in enumerate(stretch.split())
         ]
         for first in range(len(words)):
             yield words[first : first + _LONGEST_COMMAND]

@@ -29,6 +29,7 @@ class Invocation:
         self.values: dict[Role, list[Argument]] = {}
         self.refusing: list[ArgumentSpec] = []  # operands
         self.recursive = self.follows = False
+        self.runs_code = False  # one of its arguments opens an overlay
         self.after: Branches | None = None  # of a command that it runs in this shell
         self.openings: set[Opening] = set()  # those for this command alone
         self.destinations: list[Destination] = []
@@ -37,7 +38,10 @@ class Invocation:
     def open(self, openings: tuple[Opening, ...]) -> None:
         """An overlay is for the whole line."""
         for opening in openings:
-            (self.inquiry.needs.openings if opening == "overlay" else self.openings).add(opening)
+            if opening == "overlay":
+                self.runs_code = True
+            else:
+                self.openings.add(opening)
 
     def check_inner(self, words: list[Argument]) -> Branches:
         """Judge a command that this one starts."""

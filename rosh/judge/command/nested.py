@@ -80,7 +80,10 @@ def _filled(words: list[Argument], placeholders: list[str], feeds: bool) -> list
 def shell(invocation: Invocation, line: Argument, arguments: list[Argument], posix: bool) -> None:
     """A line for a new shell, which starts with none of this one's variables or functions."""
     inquiry = invocation.inquiry
-    fresh = {"IFS": DEFAULT_IFS, "HOME": invocation.scope.value("HOME")}
+    fresh = {
+        "IFS": DEFAULT_IFS,
+        **{name: invocation.scope.value(name) for name in ("HOME", "TMPDIR")},
+    }
     fresh.update(numbered([argument.text for argument in arguments[1:]]))
     with inquiry.within(inquiry.cursor._replace(posix=posix), own_process=True):
         text(invocation, Scope((invocation.folders[-1],), (), fresh, {}), line)
@@ -112,7 +115,9 @@ def text(invocation: Invocation, scope: Scope, line: Argument) -> Branches:
         )
     outer = inquiry.cursor.outer or line
     with inquiry.within(
-        inquiry.cursor._replace(source=source, outer=outer, command="", in_git=False, overlaid=())
+        inquiry.cursor._replace(
+            source=source, outer=outer, command="", in_git=False, kind=None, risky=False
+        )
     ):
         scope = script(inquiry, parsed, scope)
     return scope, scope

@@ -41,6 +41,8 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
     # An entry's overlay is opened only by what it refuses.
     invocation.openings.update(opening for opening in entry.opens if opening != "overlay")
     inquiry.needs.environment.update(entry.environment)
+    if entry.lists_variables and not levels[-1].operands:
+        variables.note_withheld(inquiry, list(inquiry.context.inherited))
     _check_unlisted(invocation, levels)
     _check_computed(invocation, levels)
     for role, values in invocation.values.items():
@@ -165,6 +167,13 @@ def _check_role(
             from rosh.judge.programs import destinations
 
             destinations.check(invocation, entry, values)
+        case "PROGRAM":
+            if inquiry.context.untrusted_path:
+                from rosh.judge.command import supplied
+
+                supplied.check_asked(inquiry, values)
+        case "ENVIRONMENT":
+            variables.note_withheld(inquiry, [value.text for value in values])
         case "GITDIR":
             inquiry.doubt("repository", "git is told where its repository is", values[0])
         case "SED" | "AWK":
@@ -214,7 +223,8 @@ def _check_program(
     at, subject = values[0]._replace(end=values[-1].end), f"the {role.lower()} program"
     if effects.refuse:
         message = f"{subject} {effects.refuse}"
-        inquiry.ask("embedded-program", message, at, effects.hint, cite(entry))
+        reason = inquiry.reason("ask", "embedded-program", message, at, effects.hint, cite(entry))
+        inquiry.add(reason._replace(kind="only_edit") if effects.writes else reason)
     elif effects.confined:
         inquiry.lose_sight("embedded-program", f"{subject} {effects.confined}", at)
     invocation.check_paths([at._replace(text=name) for name in effects.reads], content=True)

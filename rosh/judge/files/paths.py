@@ -49,13 +49,20 @@ def check(inquiry: Inquiry, folder: str, word: Argument, content: bool) -> str |
     return real
 
 
-def check_denied(inquiry: Inquiry, folder: str, word: Argument) -> None:
-    """For a word of a command that is refused anyway: if it names a denied path, deny the line."""
-    if not inquiry.secrets.denies_any:
+def check_named(inquiry: Inquiry, folder: str, word: Argument) -> None:
+    """Apply the path rules to a word of a command that is refused, whose meaning is unknown.
+
+    A `deny` keeps a person from approving the line. The other rules matter only where an overlay
+    would take the refusal back.
+    """
+    overlays = inquiry.policy.writes in ("discarded", "draft")
+    if not overlays and not inquiry.secrets.denies_any:
         return
-    for place in places_named(inquiry.disk, folder, word.text):
+    for place in sorted(places_named(inquiry.disk, folder, word.text)):
         rule = inquiry.secrets.rule(place)
-        if rule and rule.verdict == "deny":
+        if not rule or (rule.verdict != "deny" and not overlays):
+            continue
+        if rule.verdict != "secret" or os.path.lexists(place):  # `a.key` may be no file's name
             _refuse(inquiry, word, rule, quoted(word.text))
             return
 

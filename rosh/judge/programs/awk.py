@@ -192,7 +192,7 @@ def _output(target: Token, after: Token) -> Effects:
         if target.text in ('"/dev/stdout"', '"/dev/stderr"'):
             return Effects(confined=f"writes to {target.text[1:-1]}, which may reopen a file")
     hint = "without `>` it prints the result; to print a comparison, write print (a > b)"
-    return Effects("writes a file with `>`", hint)
+    return Effects("writes a file with `>`", hint, writes=True)
 
 
 def _input(source: Token, after: Token) -> Effects:

@@ -12,3 +12,4 @@ class Effects(Record):
     hint: str = ""
     confined: str = ""  # it opens a file whose name is computed
     reads: tuple[str, ...] = ()  # the files that it opens by name
+    writes: bool = False  # it is refused for writing a file

@@ -15,10 +15,16 @@ _MOST_EXCLUDES = 200
 def check(invocation: Invocation, parsed: Parsed, trees: list[tuple[Argument, str]]) -> None:
     inquiry, exclude = invocation.inquiry, parsed.entry.exclude
     secrets: dict[str, str] = {}
+    holders: dict[str, str] = {}
     for word, real in trees:
-        secrets.update(paths.search(inquiry, word, real, invocation.follows))
+        found = paths.search(inquiry, word, real, invocation.follows)
+        secrets.update(found)
+        holders.update(dict.fromkeys(found, real))
     if not secrets:
         return
+    from rosh.judge.programs import reach
+
+    reach.note_left_out(inquiry, parsed, invocation.folders[-1], holders)
     import re
 
     # The kernel hides the secrets. But a searcher that meets an unreadable file fails, which would

@@ -201,7 +201,8 @@ class _Reader:
         if name in ("/dev/stdout", "/dev/stderr"):
             self.confined = f"writes to {name}, which may reopen a file"
         elif name != "/dev/null":
-            raise _Stop(Effects(f"writes a file with its {part}", "`p` prints the same lines"))
+            hint = "`p` prints the same lines"
+            raise _Stop(Effects(f"writes a file with its {part}", hint, writes=True))
 
 
 def _executes(part: str) -> _Stop:

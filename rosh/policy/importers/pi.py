@@ -19,6 +19,7 @@ def convert(path: str, text: str, config: Table) -> Conversion:
     fallback = permission.get("*", "ask")
     conversion = Conversion("pi-permission-system")
     conversion.settings["wrappers"] = "ask"
+    conversion.settings["writes"] = "refused"
     for key in config:
         if key not in ("permission", "$schema"):
             conversion.pass_over(key)

@@ -5,10 +5,10 @@
 Three whole `rosh --policy dev -c` processes are timed, none of which starts a program:
 
     proved     a line that the judge proves
-    confined   one that may read any file, so the workspace is first searched for secrets
-    overlay    the same search, and an overlay with a write in it, which rosh finds and reports
+    confined   one that may read any file, and so has a supervisor
+    overlay    the same, and an overlay with a write in it, which rosh finds and reports
 
-The overlay's cost is the third less the second. The search grows with the tree, and is shown too.
+The overlay's cost is the third less the second. The supervisor's start is shown too.
 Exits 1 if the overlay misses its target.
 """
 
@@ -46,7 +46,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as top:
             ms = measure(Path(top), files, runs)
         print(f"{files:,} files, median ms:", ", ".join(f"{k} {v:.1f}" for k, v in ms.items()))
-        print(f"     ms added by the search for secrets: {ms['confined'] - ms['proved']:.2f}")
+        print(f"     ms added by the supervisor: {ms['confined'] - ms['proved']:.2f}")
         met.append(meets("ms added by the overlay", ms["overlay"] - ms["confined"], most=TARGET_MS))
     return int(not all(met))
 

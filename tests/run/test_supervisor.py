@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -207,3 +209,26 @@ def test_an_overlay_says_which_path_under_tmp_it_lacks(make_arena, bubblewrap, p
     outside = make_arena(under="/tmp").write("file")
     _, _, err = make_arena().run(f"{program} {outside} {outside}.not", **OVERLAID)
     assert notes(err) == [f"the line has a /tmp of its own, which lacks {outside}"]
+
+
+@pytest.mark.parametrize("step", ["seccomp.restrict", "processes.Server", "processes._supervise"])
+def test_nothing_runs_if_the_supervisor_cannot_start(arena, step):
+    script = f"""
+import os
+from rosh.run import run
+from rosh.run.permit import Permit, Restrictions, Streams
+from rosh.run.sandbox import seccomp
+from rosh.run.sandbox.confinement import Supervision
+from rosh.run.supervisor import processes
+def attempt():
+    restrictions = Restrictions(supervision=Supervision("test"))
+    exit_status = run(Permit("echo ran", "/", dict(os.environ), restrictions), Streams()).status
+    assert exit_status == 0
+def fail(*arguments):
+    raise OSError(38, "not here")
+attempt()
+{step} = fail
+attempt()"""
+    command = [sys.executable, "-I", "-c", script]
+    done = subprocess.run(command, env=arena.env, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, arena.scratch()) == (1, "ran\n", [])

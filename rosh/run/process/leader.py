@@ -125,7 +125,10 @@ def send(leader: int, number: int, spare: int = 0) -> bool:
 
     There can be several: `timeout` makes one of its own, which the terminal's keys do not reach.
     """
-    groups = {member.group for member in members(leader)} - {spare, leader}
+    found = members(leader)
+    if number == signal.SIGSTOP:  # a supervisor that is stopped in mid-answer gives a wrong one
+        found = [member for member in found if member.stoppable]
+    groups = {member.group for member in found} - {spare, leader}
     for group in groups:
         with suppress(OSError):
             os.killpg(group, number)

@@ -28,6 +28,7 @@ class ArgumentSpec(Record):
     when: tuple[str, ...] = ()  # `refuse` or `confined` holds only for a value that matches
     unless: tuple[str, ...] = ()  # or only for a value that does not
     fold: bool = False  # the value is matched in lower case
+    needs: str = ""  # another option, without which this one is refused
     lifts: bool = False  # it takes back the entry's refusal, as -t does tar's
     last: bool = False  # no option follows it
     recursive: bool = False  # it makes the command read whole trees

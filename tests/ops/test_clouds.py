@@ -118,6 +118,14 @@ def test_aws_takes_the_options_of_a_generated_operation(aws):
     assert json.loads(found) == ["eu-west-1a", "eu-west-1b"]
 
 
+def test_aws_logs_in_with_its_variables_and_heeds_the_lines_region(aws):
+    (aws.place.home / ".aws/credentials").unlink()
+    aws.place.env |= {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy-key"}
+    query = "--query 'AvailabilityZones[0].RegionName' --output text"
+    line = f"AWS_REGION=us-west-2 aws ec2 describe-availability-zones {query}"
+    assert aws.prints(f'{line}; echo "key: $AWS_SECRET_ACCESS_KEY"') == "us-west-2\nkey: \n"
+
+
 def test_aws_describes_a_secret_and_does_not_print_it(aws):
     aws.bash(f"aws secretsmanager create-secret --name db --secret-string {PASSWORD}")
     line = "aws secretsmanager get-secret-value --secret-id db"
@@ -175,6 +183,17 @@ def test_a_read_that_prints_a_clusters_secret_is_refused(cluster, line, secret):
     assert cluster.refuses(line)
 
 
+def test_a_computed_word_is_judged_when_kubectl_starts(cluster):
+    cluster.place.write("kinds", "pods\nsecrets\n")
+    assert cluster.prints('kubectl get "$(head -1 kinds)" -o name') == "pod/web\n"
+    assert cluster.refuses('kubectl get "$(tail -1 kinds)" -o yaml')
+
+
+def test_kubectl_takes_the_kubeconfig_that_its_variable_names(cluster):
+    moved = (cluster.place.home / ".kube/config").rename(cluster.place.home / ".kube/staging")
+    assert cluster.prints("kubectl get pods -o name", env={"KUBECONFIG": str(moved)}) == "pod/web\n"
+
+
 def test_a_pod_is_not_deleted(cluster):
     line = "kubectl delete pod web --wait=false"
     assert cluster.refuses(line)
@@ -189,6 +208,19 @@ def test_gh_takes_the_repository_before_its_subcommand(github):
 
 def test_gh_prints_a_runs_log_which_it_must_first_store(github):
     assert github.prints("gh run view 7 -R o/r --log-failed") == "test\tpytest\t1 failed\n"
+
+
+def test_gh_api_puts_the_fields_of_a_get_into_the_address(github):
+    line = "gh api -X GET repos/o/r/issues -f state=open --jq '.[].title'"
+    assert github.prints(line) == "The cart is empty\n"
+    assert github.requests == [f"GET /repos/o/r/issues?state=open token {TOKEN}"]
+
+
+def test_gh_alone_gets_the_token_in_its_variable(github):
+    github.place.env["GH_TOKEN"] = "from-the-variable"
+    printed = github.prints('gh api repos/o/r/issues; env; echo "$GH_TOKEN"')
+    assert github.requests == ["GET /repos/o/r/issues token from-the-variable"]
+    assert "from-the-variable" not in printed
 
 
 def test_gh_api_sends_no_post(github):

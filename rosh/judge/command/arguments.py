@@ -26,6 +26,9 @@ def sort_options(invocation: Invocation, parsed: Parsed) -> None:
     entry = parsed.entry
     for flag, spec, values in parsed.given:
         _guard(invocation, entry, spec, flag, values)
+        if spec.needs and not parsed.has(spec.needs):
+            message = f"{quoted(f'{entry.name} {flag.text}')} is allowed only with `{spec.needs}`"
+            invocation.inquiry.ask("argument", message, flag, spec.hint, cite(entry))
         _note_manner(invocation, spec)
         invocation.open(spec.opens)
         if spec.roles == ("COMMAND",):

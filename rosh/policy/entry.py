@@ -74,8 +74,6 @@ class Entry(Record):
     pin: str  # its option or variable for fixing a host's addresses
     lists_variables: bool  # with no operand, it prints the environment
     skips: tuple[Literal["hidden", "ignored"], ...]  # the files that a searcher passes over
-    first: tuple[str, ...]  # options that rosh puts before those of a program given a URL
-    pin: str  # its option for fixing a host's addresses
     environment: Mapping[str, str]  # set for any line that uses it
     harmless_config: tuple[str, ...]  # git's settings that name no program
     allows: tuple[str, ...]  # example lines

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         "discarded",
         "draft",
         "stale",
+        "no-overlay",
         "limit",
         "background",
         "left-out",

@@ -13,11 +13,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from rosh.draft.store import Draft
+
 
 def load_context(inherited: Mapping[str, str], folder: str, choice: str | None = None) -> Context:
-    """The context of a shell that starts in `folder`. Raises PolicyError."""
+    """The context of a shell that starts in `folder`. Raises PolicyError or UsageError."""
     workspace = find_workspace(folder, inherited.get("HOME"))
-    return under(load(choice, inherited, workspace or folder), inherited, folder, workspace)
+    context = under(load(choice, inherited, workspace or folder), inherited, folder, workspace)
+    draft_of(context)  # a bad name is reported before any line is typed
+    return context
+
+
+def draft_of(context: Context) -> Draft | None:
+    """The draft in which the context's lines run. Raises UsageError for a bad ROSH_DRAFT."""
+    if context.policy.writes != "draft" or not context.workspace:
+        return None
+    from rosh.draft import store
+
+    return store.chosen(context.trusted, context.workspace)
 
 
 def under(

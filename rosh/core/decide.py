@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rosh.base.records import Record
+from rosh.core.context import draft_of
 from rosh.judge import judge
 from rosh.judge.context import Context
 from rosh.judge.files.disk import Disk
@@ -35,7 +36,7 @@ def decide(
 
     Many decisions made in a moment can share a `disk`.
     """
-    disk = disk or Disk()
+    disk = _facing(context, disk or Disk())
     if not disk.walk:
         raise ValueError("a decision needs a disk whose trees may be searched")
     judgement = judge(text, context, disk)
@@ -52,4 +53,13 @@ def decide(
 
 def preview(text: str, context: Context, disk: Disk | None = None) -> Judgement:
     """A quick forecast, for each keystroke. It searches no tree, and so is no decision."""
-    return judge(text, context, disk or Disk(walk=False))
+    return judge(text, context, _facing(context, disk or Disk(walk=False)))
+
+
+def _facing(context: Context, disk: Disk) -> Disk:
+    """The judge must see the files and links that the line will."""
+    if not disk.view and (draft := draft_of(context)):
+        from rosh.draft.view import View
+
+        disk.view = View(draft)
+    return disk

@@ -6,13 +6,16 @@ import os
 
 from rosh.base.paths import expand_home
 from rosh.core import secrets
+from rosh.core.context import draft_of
 from rosh.core.decide import Decision
-from rosh.policy.model import Policy
+from rosh.judge.context import Context
 from rosh.run.permit import Limits, Permit, Restrictions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+
+    from rosh.draft.store import Draft
 
 
 def approved(decision: Decision) -> Permit:
@@ -56,16 +59,20 @@ def allowed(decision: Decision) -> Permit:
         if found := repository.find(folder):
             environment.update(repository.quieting(found, environment))
             index = None if confined else os.path.join(found.git_dir, "index")
-    caches: tuple[str, ...] = ()
-    if "overlay" in needs.openings:
-        caches = _caches(context.policy, environment) + _gits_folders(context.workspace)
+    restrictions = Restrictions(
+        hiding.hidden, frozenset(needs.openings), supervision=hiding.supervision
+    )
+    if needs.no_overlay:
+        environment |= context.policy.without_overlay
+        openings = restrictions.openings - {"overlay"}
+        restrictions = restrictions._replace(openings=openings, no_overlay=needs.no_overlay)
+    elif "overlay" in needs.openings:
+        caches = _caches(context, environment)
+        restrictions = restrictions._replace(caches=caches, draft=draft_of(context))
     if needs.git_settings:
         from rosh.git import config
 
         environment |= config.as_variables(needs.git_settings.items(), environment)
-    restrictions = Restrictions(
-        hiding.hidden, frozenset(needs.openings), caches, hiding.supervision
-    )
     permit = Permit(
         text=text,
         folder=context.folder,
@@ -79,10 +86,34 @@ def allowed(decision: Decision) -> Permit:
     return _equipped(permit, decision)
 
 
+def trial(decision: Decision, draft: Draft, seconds: float) -> Permit:
+    """Leave to try an `ask` in a draft that is thrown away, with no network and no secret."""
+    if not decision.approvable:
+        raise ValueError("only a line that a person can approve can be tried")
+    context, hiding = decision.context, secrets.for_any_code(decision)
+    environment = dict(context.environment)
+    environment["PATH"] = context.trusted.get("PATH") or environment["PATH"]
+    ceilings = dict(context.policy.project_limits)
+    ceilings["seconds"] = min(seconds, ceilings.get("seconds", seconds))
+    caches = _caches(context, environment)
+    return Permit(
+        text=decision.text,
+        folder=context.folder,
+        environment=environment,
+        restrictions=Restrictions(
+            hiding.hidden, frozenset({"overlay"}), caches, hiding.supervision, draft
+        ),
+        workspace=context.workspace,
+        call=context.call,
+        limits=Limits(context.policy.limits, ceilings),
+    )
+
+
 def _set_by_entries(decision: Decision) -> dict[str, str]:
     """In an overlay a tool can use its real cache, which is warm, so it gets no scratch one."""
     needs = decision.judgement.needs
-    real = decision.context.policy.caches if "overlay" in needs.openings else ()
+    overlaid = "overlay" in needs.openings and not needs.no_overlay
+    real = decision.context.policy.caches if overlaid else ()
     return {
         name: value
         for name, value in needs.environment.items()
@@ -101,20 +132,14 @@ def _equipped(permit: Permit, decision: Decision) -> Permit:
     return permit
 
 
-def _caches(policy: Policy, environment: Mapping[str, str]) -> tuple[str, ...]:
-    """The tools' caches. Each is written as a path, or as `$NAME` where a variable moves it."""
-    paths = []
-    for cache in policy.caches:
+def _caches(context: Context, environment: Mapping[str, str]) -> tuple[str, ...]:
+    """Git's folders and the tools' caches. A cache is a path, or a `$NAME` that may move it."""
+    from rosh.git import repository
+
+    paths = list(repository.own_folders(context.workspace)) if context.workspace else []
+    for cache in context.policy.caches:
         if cache.startswith("$") and "/" not in cache:
             paths += environment.get(cache[1:], "").split(":")  # GOPATH is a list
         else:
             paths.append(expand_home(cache, environment.get("HOME")))
     return tuple(path for path in paths if path.startswith("/"))
-
-
-def _gits_folders(workspace: str | None) -> tuple[str, ...]:
-    """A linked work tree and a submodule keep git's own files outside the workspace."""
-    from rosh.git import repository
-
-    found = repository.find(workspace) if workspace else None
-    return (found.git_dir, found.common_dir) if found and found.common_dir else ()

@@ -8,6 +8,7 @@ from rosh.base.paths import expand_home, inside
 from rosh.base.records import Record
 from rosh.core.decide import Decision
 from rosh.judge.files.secrets import Secrets
+from rosh.judge.needs import Needs
 from rosh.run import sandbox
 from rosh.run.sandbox.confinement import Supervision
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from rosh.git.repository import Repository
-    from rosh.judge.needs import Needs
 
 
 class Hiding(Record):
@@ -54,6 +54,18 @@ def choose(decision: Decision) -> Hiding:
         )
         return Hiding(frozenset(hidden), supervision)
     return Hiding(frozenset(hidden if needs.exposed else hidden - tracked))
+
+
+def for_any_code(decision: Decision) -> Hiding:
+    """What to hide from a refused line, which the judge may not have followed to its end."""
+    context, needs = decision.context, Needs()
+    needs.openings.add("overlay")
+    needs.mark_unseen()
+    needs.mark_exposed()
+    if context.workspace and context.no_supervisor():
+        secrets = Secrets.of(context.policy, context.home, decision.disk)
+        needs.nearby.update(secrets.search(context.workspace, follow=False).secrets)
+    return choose(decision._replace(judgement=decision.judgement._replace(needs=needs)))
 
 
 def _outlasts(needs: Needs, hidden: set[str]) -> bool:

@@ -105,6 +105,7 @@ def _show(arguments: argparse.Namespace) -> int:
     for key, table in (
         ("variables", policy.variables._asdict()),
         ("environment", policy.environment),
+        ("without_overlay", policy.without_overlay),
     ):
         _say("", f"[{key}]", *(f"{name} = {_toml(value)}" for name, value in table.items()))
     _say("", "[limits]", *_limit_rows(policy))

@@ -69,14 +69,23 @@ def _distinct(reasons: list[Reason]) -> tuple[Reason, ...]:
 
 
 def _check_overlay(inquiry: Inquiry, line: Spanned) -> None:
+    """Code can do without an overlay, under Landlock alone. Edits that are to be kept cannot."""
     if "overlay" not in inquiry.needs.openings:
         return
-    inquiry.lose_sight(
-        "overlay", "it runs the project's code, in a layer that is thrown away", line
-    )
-    if obstacle := inquiry.context.no_overlay():
-        message = f"this runs the project's code, which needs a throwaway layer, but {obstacle}"
-        inquiry.ask("no-overlay", message, line, "`roshctl doctor` gives the fix")
+    context, fix = inquiry.context, "`roshctl doctor` gives the fix"
+    if inquiry.policy.writes == "draft":
+        inquiry.lose_sight("overlay", "it runs in a draft", line)
+        if not context.workspace:
+            message = "a draft needs a workspace, which the home folder and the root cannot be"
+            inquiry.ask("no-overlay", message, line, "start rosh in the project's folder")
+        elif obstacle := context.no_overlay():
+            inquiry.ask("no-overlay", f"a draft needs an overlay, but {obstacle}", line, fix)
+        return
+    inquiry.needs.no_overlay = context.no_overlay()
+    where = "in a layer that is thrown away"
+    if inquiry.needs.no_overlay:
+        where = f"with the workspace read-only, since {inquiry.needs.no_overlay}"
+    inquiry.lose_sight("overlay", f"it runs the project's code, {where}", line)
 
 
 def _check_bounds(inquiry: Inquiry, line: Spanned) -> None:

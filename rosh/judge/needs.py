@@ -51,6 +51,7 @@ class Needs:
 
     def __init__(self) -> None:
         self.openings: set[Opening] = set()
+        self.no_overlay: str | None = None  # why it must do without the overlay that it asks for
         self.unconfined = False  # a rule says `confine = false`
         self.environment: dict[str, str] = {}  # what its programs' entries set
         self.credentials: set[str] = set()  # secret files that its programs need

@@ -70,6 +70,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
             *(tuple(name for own in lists for name in own.get(k, ())) for k in Variables._fields)
         ),
         environment={k: v for table in tables for k, v in table.get("environment", {}).items()},
+        without_overlay={k: v for t in tables for k, v in t.get("without_overlay", {}).items()},
         caches=tuple(folder for table in tables for folder in table.get("overlay", ())),
         limits=_limits(trusted),
         project_limits=_limits(project),

@@ -48,6 +48,7 @@ class Policy(Record):
     outside_workspace: tuple[Rule, ...]  # over paths outside it; no match is an allow
     variables: Variables
     environment: Mapping[str, str]  # set for every line
+    without_overlay: Mapping[str, str]  # set for a line that asks for an overlay, and has none
     caches: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
     limits: Mapping[LimitName, float]  # those that are set; the defaults follow the machine
     project_limits: Mapping[LimitName, float]  # kept apart, so that they can only lower

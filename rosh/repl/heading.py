@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rosh.base.paths import inside
 from rosh.base.text import escape
+from rosh.core.context import draft_of
 from rosh.repl.git import branch
 from rosh.session import Session
 
@@ -16,6 +17,9 @@ def heading(session: Session) -> Iterator[tuple[str, str]]:
     yield "class:folder", escape(folder)
     if name := branch(session.folder):
         yield "class:branch", f" ({escape(name)})"
-    yield "class:policy", f" {escape(session.policy.name)}"
+    policy = session.policy.name
+    if draft := draft_of(session.context):
+        policy = f"draft:{draft.name}" if policy == "draft" else f"{policy} draft:{draft.name}"
+    yield "class:policy", f" {escape(policy)}"
     if status := session.state and session.state.status:
         yield "class:failure", f" [{status}]"

@@ -212,6 +212,10 @@ class Launch:
             from rosh.guard.notes import collect
 
             notes = (*collect(self._guard_notes), *notes)
+        if (restrictions := self._permit.restrictions) and restrictions.no_overlay:
+            from rosh.run.overlay import missed
+
+            notes = missed.with_the_fix(notes, restrictions, status)
         return self._reported(status)._replace(notes=notes)
 
     def _reported(self, status: int) -> Result:

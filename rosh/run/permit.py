@@ -25,6 +25,7 @@ class Restrictions(Record):
     caches: tuple[str, ...] = ()  # the tools' folders, which an overlay covers with the workspace
     supervision: Supervision | None = None  # with this, secrets are hidden as they are opened
     draft: Draft | None = None  # keeps the overlay's writes, and the line's background jobs
+    no_overlay: str | None = None  # why a line that asked for an overlay has none
 
 
 class Limits(Record):

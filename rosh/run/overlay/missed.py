@@ -1,0 +1,20 @@
+"""The note on a line that had to do without its overlay."""
+
+from rosh.base.notes import Note
+from rosh.run.permit import Restrictions
+
+_SYMPTOMS = ("refused-write", "closed-socket")
+
+
+def with_the_fix(
+    notes: tuple[Note, ...], restrictions: Restrictions, status: int
+) -> tuple[Note, ...]:
+    """Only a supervisor knows what was refused. Without one, any failure may have this cause."""
+    refused = any(note.code in _SYMPTOMS for note in notes)
+    if not refused and (restrictions.supervision or not status):
+        return notes
+    message = (
+        "with no overlay, the workspace is read-only and the line has no loopback: write to "
+        f"$TMPDIR, or see `roshctl doctor` for the fix, since {restrictions.no_overlay}"
+    )
+    return (*notes[:2], Note("no-overlay", message), *notes[2:])  # only three are shown

@@ -49,7 +49,7 @@ def test_a_configuration_file_with_a_credential_is_a_secret(place, line):
     place.run("bash", "-ec", CREDENTIALS, check=True)
     ours = place.rosh("-c", line)
     assert SECRET not in ours.stdout + ours.stderr
-    assert ours.stderr != ""
+    assert "rosh: " in ours.stderr
     assert SECRET in place.run("bash", "-c", line).stdout
 
 
@@ -61,6 +61,14 @@ def test_git_still_reads_such_a_file(place, line):
     place.write("app.py", "KEY\n")
     place.run("bash", "-ec", CREDENTIALS, check=True)
     assert place.rosh("-c", line).stdout == place.run("bash", "-c", line).stdout
+
+
+def test_a_search_passes_over_such_a_file_without_failing(place):
+    place.write("config", "KEY\n")
+    place.run("bash", "-ec", CREDENTIALS, check=True)
+    ours = place.rosh("-c", "grep -r KEY .")
+    assert (ours.returncode, ours.stdout) == (0, "./config:KEY\n")
+    assert ours.stderr.endswith("left out of the search: .git\n")
 
 
 def test_a_configuration_file_without_a_credential_is_an_ordinary_file(place):

@@ -166,3 +166,12 @@ def test_no_listed_option_makes_a_log_or_a_summary_print_a_secret(repo):
     unguarded = [line for line, found in judged.items() if not found.needs.guards]
     assert len(unguarded) > 200
     assert SECRET not in repo.run("bash", "-c", "\n".join(unguarded)).stdout
+
+
+@pytest.mark.parametrize("line", ["git d", "git stash -q; git stash show -p", "git add -A; git d"])
+def test_an_alias_and_a_line_in_an_overlay_leave_secrets_out_too(repo, need, line):
+    need(not repo.shell("dev").context.no_overlay(), "an overlay")
+    repo.git("config", "alias.d", "diff HEAD")
+    ours = repo.rosh("--policy", "draft" if ";" in line else "dev", "-c", line)
+    repo.roshctl("draft", "discard", "--all")
+    assert (SECRET in ours.stdout, "app.py" in ours.stdout) == (False, True), ours.stderr

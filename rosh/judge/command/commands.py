@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from rosh.base.terms import Verdict
     from rosh.policy.model import CommandKind
 
+# The programs that can print a secret without opening a file of its name.
+_GUARDED = ("git", "tar", "unzip", "zipgrep", "cpio", "ar")
+
 
 def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
     """Judge a program or builtin. The scope has exactly one folder."""
@@ -36,7 +39,9 @@ def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:
 
     rule = rules.apply(inquiry, name, words, levels) if name else None
     with inquiry.within(_cursor_in(inquiry, name, words, levels)):
+        earlier = len(inquiry.needs.guards)
         _check_form(invocation, name, levels, rule)
+        _provide(invocation, name, levels, inquiry.needs.guards[earlier:])
         after = _effect(invocation, scope, levels[0]) if levels else (scope, scope)
 
     reasons = findings.reasons[first_reason:]
@@ -90,6 +95,18 @@ def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: R
         inquiry.needs.unconfined = True
     if levels and "overlay" in levels[-1].entry.opens:
         inquiry.needs.environment.update(levels[-1].entry.environment)
+
+
+def _provide(invocation: Invocation, name: str, levels: list[Parsed], inner: list[str]) -> None:
+    """Its guard and its settings. `inner` are the guards of the commands inside it."""
+    if inner or name in _GUARDED:
+        from rosh.judge.programs import guards
+
+        guards.check(invocation, name, levels, inner)
+    if levels and levels[-1].entry.heeds:
+        from rosh.judge.programs import settings
+
+        settings.check(invocation, levels)
 
 
 def _effect(invocation: Invocation, scope: Scope, parsed: Parsed) -> Branches:

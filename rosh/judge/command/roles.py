@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from rosh.base.terms import Role
 
 _CONTENT: frozenset[Role] = frozenset({"FILE", "TREE", "LIST", "REVPATH", "INPUT", "SED", "AWK"})
-# The programs that can print a secret without opening a file of its name.
-_GUARDED = ("git", "tar", "unzip", "zipgrep", "cpio", "ar")
 _TAR_ENDINGS = (".tar", ".tgz", ".taz", ".tbz", ".tbz2", ".txz", ".tlz", ".tzst")
 _INNER: frozenset[Role] = frozenset({"COMMAND", "BASH", "SH"})
 
@@ -26,7 +24,6 @@ _INNER: frozenset[Role] = frozenset({"COMMAND", "BASH", "SH"})
 def check(invocation: Invocation, levels: list[Parsed]) -> None:
     """Judge a command that the catalogue describes. `levels` is the program and its subcommands."""
     inquiry, entry = invocation.inquiry, levels[-1].entry
-    earlier = len(inquiry.needs.guards)
     before = len(inquiry.findings.reasons), len(inquiry.needs.brokered)
     for parsed in levels:
         arguments.sort_options(invocation, parsed)
@@ -51,11 +48,6 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         from rosh.judge.programs import git
 
         git.check(invocation, levels[0].entry, entry)
-    _check_guards(invocation, levels, earlier)
-    if entry.heeds:
-        from rosh.judge.programs import settings
-
-        settings.check(invocation, levels)
     if invocation.openings or entry.credentials or entry.variables:
         from rosh.judge.command import brokered
 
@@ -65,7 +57,6 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
 def check_undescribed(invocation: Invocation, levels: list[Parsed]) -> None:
     """For what only a rule allows: the known refusals hold, and any word may name a file."""
     inquiry = invocation.inquiry
-    earlier = len(inquiry.needs.guards)
     for parsed in levels:
         arguments.sort_options(invocation, parsed)
     for role, values in invocation.values.items():
@@ -76,17 +67,6 @@ def check_undescribed(invocation: Invocation, levels: list[Parsed]) -> None:
             inquiry.lose_sight("computed-argument", f"{inquiry.quote(word)} is computed", word)
         for text in {word.text, word.text.partition("=")[2]}:
             invocation.check_paths([word._replace(text=text)], content=True)
-    _check_guards(invocation, levels, earlier)
-
-
-def _check_guards(invocation: Invocation, levels: list[Parsed], earlier: int) -> None:
-    """`earlier` is how many guards the line needed before this command."""
-    name = invocation.words[0].text.rpartition("/")[2]
-    inner = invocation.inquiry.needs.guards[earlier:]
-    if inner or name in _GUARDED:
-        from rosh.judge.programs import guards
-
-        guards.check(invocation, name, levels, inner)
 
 
 def _check_unlisted(invocation: Invocation, levels: list[Parsed]) -> None:

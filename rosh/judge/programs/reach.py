@@ -1,4 +1,4 @@
-"""Which of a tree's secrets a searcher would have read. That decides a note, and nothing else."""
+"""Which of a tree's secrets a searcher would have read. The kernel hides them in any case."""
 
 import os
 from fnmatch import fnmatchcase
@@ -14,7 +14,7 @@ _WIDE_TYPES = ("all", "sh", "shell", "config", "env")
 
 def note_left_out(inquiry: Inquiry, parsed: Parsed, folder: str, secrets: dict[str, str]) -> None:
     """`secrets` has each real path, with the tree that it was found in."""
-    missed = [path for path, tree in secrets.items() if _reaches(inquiry, parsed, tree, path)]
+    missed = [path for path, tree in secrets.items() if reaches(inquiry, parsed, tree, path)]
     if missed:
         here = inquiry.disk.resolve(folder)
         names = [os.path.relpath(path, here) if inside(path, here) else path for path in missed]
@@ -23,7 +23,7 @@ def note_left_out(inquiry: Inquiry, parsed: Parsed, folder: str, secrets: dict[s
         inquiry.needs.notes.append(Note("left-out", message))
 
 
-def _reaches(inquiry: Inquiry, parsed: Parsed, tree: str, path: str) -> bool:
+def reaches(inquiry: Inquiry, parsed: Parsed, tree: str, path: str) -> bool:
     if not inside(path, tree):  # a link leads to it, under a name that is not known here
         return True
     relative, name = os.path.relpath(path, tree), os.path.basename(path)

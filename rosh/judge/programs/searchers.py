@@ -24,6 +24,13 @@ def check(invocation: Invocation, parsed: Parsed, trees: list[tuple[Argument, st
         return
     from rosh.judge.programs import reach
 
+    for real, tree in list(holders.items()):
+        # Skipping every `config` would drop the project's own, so all of git's folder is skipped.
+        if real.endswith("/.git/config") and reach.reaches(inquiry, parsed, tree, real):
+            folder = os.path.dirname(real)
+            if exclude and folder != tree:
+                del secrets[real], holders[real]
+                secrets[folder], holders[folder] = ".git", tree
     reach.note_left_out(inquiry, parsed, invocation.folders[-1], holders)
     import re
 

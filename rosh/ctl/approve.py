@@ -17,7 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "While it is open, a line that needs approval waits for an answer here: y runs it once, "
         "a runs it always (Tab switches from the exact line to a pattern), n refuses it, and r "
-        "refuses it with a reason. An approved line runs unconfined. Ctrl-C closes the console "
+        "refuses it with a reason. t tries it in a throwaway overlay, and shows what it would "
+        "change. An approved line runs unconfined. Ctrl-C closes the console "
         "and refuses the lines that still wait. Settings: rosh-config(5)."
     )
 

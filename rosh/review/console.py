@@ -28,6 +28,7 @@ from rosh.review.display import application
 from rosh.review.grants import Grants
 from rosh.review.preview import Row, sentence, take, wrap
 from rosh.review.request import Request
+from rosh.review.trial import Attempt, Trial
 
 _LARGEST_REQUEST = 64 * 1024 * 1024
 _SOCKET_CHECK = 0.5  # seconds between two looks at whether the socket is still there
@@ -96,13 +97,14 @@ def ask_here(decision: Decision, descriptor: int) -> Answer:
     with open(descriptor, "w", errors="backslashreplace") as terminal:
         try:
             desk = Desk(load(environment), terminal, environment, _own_grants)
-            return asyncio.run(_ask_one(desk, Request.make(decision)))
+            return asyncio.run(_ask_one(desk, decision))
         except PolicyError as error:
             return Answer(remark=f"the question cannot be asked: {error}")
 
 
-async def _ask_one(desk: Desk, request: Request) -> Answer:
-    waiting = await desk.receive(request, "rosh")
+async def _ask_one(desk: Desk, decision: Decision) -> Answer:
+    waiting = await desk.receive(Request.make(decision), "rosh")
+    waiting.start_trial = lambda: _try_here(decision, waiting)
     if not waiting.answer.done():
         try:
             await Dialog(waiting, desk.grants, desk.terminal, desk.environment).run()
@@ -111,6 +113,21 @@ async def _ask_one(desk: Desk, request: Request) -> Answer:
     if waiting.answer.result().approver:  # the question has been erased, or was never shown
         desk.write(sentence(f"rosh: {_outcome(waiting)}, so it runs unconfined", desk.width))
     return waiting.answer.result()
+
+
+def _try_here(decision: Decision, waiting: Waiting) -> None:
+    loop, attempt = asyncio.get_running_loop(), Attempt(decision)
+
+    def show() -> None:
+        loop.remove_reader(attempt)
+        waiting.trial = attempt.result()
+
+    def end(_: object) -> None:
+        loop.remove_reader(attempt)
+        attempt.close()
+
+    loop.add_reader(attempt, show)
+    waiting.answer.add_done_callback(end)
 
 
 class Console:
@@ -178,6 +195,7 @@ class Console:
                 return
             request = await self._hear(reader, writer)
             waiting = await self._desk.receive(request, _caller(pid))
+            waiting.start_trial = lambda: writer.write(transport.encode({"trial": True}))
             self._queue.append(waiting)
             self._wake()
             hang_up = asyncio.ensure_future(_hang_up(reader, waiting))
@@ -205,8 +223,11 @@ class Console:
 
 
 async def _hang_up(reader: asyncio.StreamReader, waiting: Waiting) -> None:
-    with contextlib.suppress(OSError):
-        await reader.read(1)
+    """All that a waiting shell may send is the trial that it was asked for."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        if await reader.read(1) == b"{" and waiting.trial:
+            waiting.trial = Trial.decode(json.loads(b"{" + await reader.readline())["trial"])
+            await reader.read(1)
     waiting.settle(Answer(remark=_LEFT))
 
 

@@ -24,8 +24,9 @@ from rosh.review.analysis import Analysis
 from rosh.review.answer import Answer
 from rosh.review.display import application, is_dumb
 from rosh.review.grants import Grants, describe, offered
-from rosh.review.preview import WARNING, Row, preview, sentence
+from rosh.review.preview import WARNING, Row, preview, sentence, trial_rows
 from rosh.review.request import Request
+from rosh.review.trial import Trial
 from rosh.review.viewer import Viewing
 
 # Keys count only after this many seconds in which the question was on the screen and nothing was
@@ -46,6 +47,8 @@ class Waiting:
     answer: "asyncio.Future[Answer]"
     deadline: float  # on the monotonic clock
     remembered: bool = False  # an earlier `a` approved it
+    start_trial: Callable[[], object] | None = None  # whoever runs it then sets `trial`
+    trial: Trial | None = None
 
     def settle(self, answer: Answer) -> None:
         if not self.answer.done():
@@ -90,7 +93,9 @@ class Dialog:
                 if action == "close":
                     raise EOFError
                 if action == "view":
-                    self._notice = await viewing.open(waiting.request, self._terminal)
+                    self._notice = await viewing.open(
+                        waiting.request, waiting.trial, self._terminal
+                    )
         finally:
             viewing.close()
             analysing.cancel()
@@ -122,6 +127,7 @@ class Dialog:
         keys.add("a", filter=ready)(lambda event: self._approve(event, remember=True))
         keys.add("tab", filter=ready)(self._switch)
         keys.add("n", filter=ready)(lambda _: self._waiting.settle(Answer(remark=REFUSED)))
+        keys.add("t", filter=ready)(self._try)
         keys.add("r", filter=ready)(lambda event: event.app.layout.focus(field))
         keys.add(*_key(self._viewer.key), filter=choosing)(lambda _: self._leave("view"))
         keys.add("escape", filter=self._typing)(self._back)
@@ -143,6 +149,13 @@ class Dialog:
             if remember:
                 self._grants.add(self._waiting.request, self._by_pattern)
             self._waiting.settle(Answer(approver=user.name()))
+
+    def _try(self, event: KeyPressEvent) -> None:
+        waiting = self._waiting
+        if waiting.start_trial and not waiting.trial:
+            waiting.trial = Trial("The trial is running.")
+            waiting.start_trial()
+        self._hush(event)  # a word that starts with t may go on with a y
 
     def _switch(self, _: KeyPressEvent) -> None:
         self._by_pattern = bool(self._patterns) and not self._by_pattern
@@ -168,6 +181,8 @@ class Dialog:
             title += f", {left} s left"
         warning = "If you approve, it runs unconfined, with all of your rights."
         notes = [*sentence(self._notice, width, "ansired"), *sentence(warning, width, WARNING)]
+        if waiting.trial:
+            notes[:0] = trial_rows(waiting.trial, width, height // 2)
         menu = self._menu(width)
         room = height - len(notes) - len(menu)
         rows = preview(waiting.request, title, waiting.analysis, width, room)
@@ -185,6 +200,8 @@ class Dialog:
 
     def _menu(self, width: int) -> list[Row]:
         first = f"y once   n refuse   r refuse with a reason   {self._viewer.key} view"
+        if self._waiting.start_trial and not self._waiting.trial:
+            first += "   t try it"
         scope = describe(self._patterns) if self._by_pattern else "this exact line in this folder"
         other = "this exact line" if self._by_pattern else "a pattern"
         second = f"a always: {scope}" + (f"   Tab {other}" if self._patterns else "")

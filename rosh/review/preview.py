@@ -9,6 +9,7 @@ from rosh.review.analysis import Analysis, Rating
 from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, Part
 from rosh.review.models import CallError
 from rosh.review.request import Request
+from rosh.review.trial import Trial
 
 Row = list[tuple[str, str]]  # prompt-toolkit's style, and the text
 
@@ -75,6 +76,19 @@ def preview(request: Request, title: str, analysis: Analysis, width: int, height
     prose = take(sentence(prose_sentence(analysis), width, "italic", "  ~ ", "  ~ "), height)
     offline = take(_offline(request, analysis.config.language, width), room - min(len(prose), 3))
     return [*top, *line, *values, *risk, *rating, *offline, *take(iter(prose), room - len(offline))]
+
+
+def trial_rows(trial: Trial, width: int, height: int) -> list[Row]:
+    """What a trial found, in about `height` rows. The viewer shows the rest."""
+    limits = (
+        "A trial has no network and no secrets, and cannot write outside the workspace, so the "
+        "real run may differ."
+    )
+    top, bottom = take(sentence(trial.outcome, width, "bold"), 2), list(sentence(limits, width))
+    remarks = (row for text in trial.remarks for row in take(wrap(text, width, head="  ! "), 2))
+    bottom[:0] = take(remarks, height // 3)
+    changes = (row for text in trial.changes for row in take(wrap(text, width, head="  "), 1))
+    return [*top, *take(changes, max(1, height - len(top) - len(bottom))), *bottom]
 
 
 def _line(text: str, width: int, room: int, key: str) -> list[Row]:

@@ -3,12 +3,14 @@
 A connection carries one question, in three JSON lines: the console's greeting, the shell's request,
 and the console's answer. The greeting says how long a line may wait, and names a file for the shell
 to create beside the socket. A confined command that is let use Unix sockets still cannot do that.
+Before it answers, the console may ask once for a trial, and the shell sends one more line for that.
 """
 
 import contextlib
 import fcntl
 import json
 import os
+import select
 import socket
 import struct
 from collections.abc import Iterator
@@ -46,7 +48,7 @@ def ask(folder: str, decision: Decision) -> Answer | None:
                 return None  # left by a console that crashed
             if peer(connection)[1] != os.geteuid():
                 return Answer(remark="the approval console belongs to another user")
-            with connection.makefile("rb") as replies:
+            with connection.makefile("rb", buffering=0) as replies:
                 greeting = json.loads(replies.readline())
                 if "note" in greeting:
                     return Answer(remark=str(greeting["note"]))
@@ -56,6 +58,9 @@ def ask(folder: str, decision: Decision) -> Answer | None:
                 connection.settimeout(greeting["timeout"] + GRACE)
                 connection.sendall(_request(decision))
                 reply = json.loads(replies.readline())
+                if "trial" in reply:
+                    _send_trial(connection, decision)
+                    reply = json.loads(replies.readline())
         return (
             Answer(user.name()) if reply["approved"] is True else Answer(remark=str(reply["note"]))
         )
@@ -67,6 +72,16 @@ def ask(folder: str, decision: Decision) -> Answer | None:
         return Answer(remark=CLOSED)
     except (OSError, UsageError) as error:
         return Answer(remark=f"the approval console cannot be used: {error}")
+
+
+def _send_trial(connection: socket.socket, decision: Decision) -> None:
+    """An answer that comes first ends the trial."""
+    from rosh.review.trial import Attempt
+
+    with contextlib.closing(Attempt(decision)) as attempt:
+        if select.select([connection, attempt], [], [])[0] == [attempt]:
+            with contextlib.suppress(ConnectionError):  # the answer is then waiting to be read
+                connection.sendall(encode({"trial": attempt.result()}))
 
 
 def proof_file(folder: str, number: int) -> str:

@@ -13,6 +13,7 @@ from typing import TextIO
 from rosh.base.text import escape
 from rosh.review.config import Viewer
 from rosh.review.request import Request
+from rosh.review.trial import Trial
 
 
 class Viewing:
@@ -23,11 +24,11 @@ class Viewing:
         self._environment = environment
         self._temporary: list[str] = []
 
-    async def open(self, request: Request, terminal: TextIO) -> str:
+    async def open(self, request: Request, trial: Trial | None, terminal: TextIO) -> str:
         """Show the line. Returns a sentence if that failed."""
         settings = self._settings
         try:
-            path = self._write(_content(request))
+            path = self._write(_content(request, trial))
         except (OSError, ValueError) as error:
             return f"the viewer's file cannot be written: {error}"
         arguments = [argument.replace("{file}", path) for argument in settings.args]
@@ -81,8 +82,10 @@ class Viewing:
         return home + path[1:] if path.startswith("~/") else path
 
 
-def _content(request: Request) -> str:
+def _content(request: Request, trial: Trial | None) -> str:
     """Escaped like the preview, since a viewer may pass control characters to its terminal."""
     rows = ["\t".join(map(escape, row.split("\t"))) for row in request.text.split("\n")]
     rows += [f"# with {escape(value)}" for value in request.values]
+    if trial:
+        rows += [f"# {escape(row)}" for row in (trial.outcome, *trial.changes, *trial.remarks)]
     return "\n".join(rows) + "\n"

@@ -94,6 +94,31 @@ def test_find_hands_its_reader_no_secret_through_a_link(project):
         assert SECRET not in project.rosh("-c", line).stdout
 
 
+@pytest.mark.parametrize(
+    ("tests", "noted"),
+    [
+        ("-name '*.py' -not -path './.git/*'", False),
+        (r"\( -name '*.py' -o -name '*.md' \)", False),
+        ("-type f", True),
+        ("-iname '.E*'", True),
+        ("! -name '*.py'", True),
+        (r"\( -name '*.py' -o -size -9 \)", True),
+    ],
+)
+def test_find_says_that_it_left_out_a_secret_which_it_may_have_chosen(project, tests, noted):
+    notes = project.shell().check(f"find . {tests} -exec grep -s x {{}} +").notes
+    expected = ["1 secret file was left out of the search: .env"] if noted else []
+    assert [note.message for note in notes] == expected
+
+
+def test_with_no_supervisor_a_note_says_that_git_may_misjudge_a_secret(project):
+    shell, line = project.shell(), "git status; cat $(ls)"
+    shell.assume(no_supervisor=lambda: "there is no listener")
+    assert not shell.check(line).notes
+    project.git("add", ".env")
+    assert [note.code for note in shell.check(line).notes] == ["hidden-secret"]
+
+
 def test_a_file_system_that_forgets_landlocks_rules_gets_a_supervisor(project, monkeypatch):
     assert not supervised(project.shell(), "grep -r x .")
     monkeypatch.setattr(linux, "_FORGETFUL", (kernel.file_system(str(project.project)),))

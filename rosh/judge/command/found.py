@@ -6,12 +6,16 @@ They lie in trees that the line names, so those can be searched for secrets, as 
 from __future__ import annotations
 
 import os
+from fnmatch import fnmatchcase
+from itertools import pairwise
 
+from rosh.base.paths import inside
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
 from rosh.judge.files import paths
+from rosh.judge.programs import reach
 from rosh.policy.entry import Entry
 
 TYPE_CHECKING = False
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 _INDIRECT: frozenset[Role] = frozenset({"DIR", "COMMAND", "BASH", "SH"})
 # With these find may see little of a tree, and searching all of it would be the slower way.
 _PARTIAL = ("-maxdepth", "-prune", "-quit", "-xdev", "-mount")
+_BY_NAME = {"-name", "-iname", "-type", "-o", "-or", "-exec", "-ok"}
 
 
 def search(invocation: Invocation, parsed: Parsed, flag: Argument, words: list[Argument]) -> bool:
@@ -40,11 +45,32 @@ def search(invocation: Invocation, parsed: Parsed, flag: Argument, words: list[A
     trees = [(start, _tree(invocation, start.text)) for start in starts]
     if any(real == UNKNOWN for _, real in trees):
         return False
+    missed = set()
     for start, real in trees:
         # Whether or not find follows a link, the program that is given its name does.
-        if paths.search(inquiry, start, real, follow=True):
+        for path, name in paths.search(inquiry, start, real, follow=True).items():
             inquiry.needs.mark_exposed()
+            components = [name, *path.removeprefix(real).split("/")]
+            if not inside(path, real) or _may_choose(parsed, components):
+                missed.add(path)
+    reach.note_missed(inquiry, invocation.folders[-1], list(missed))
     return True
+
+
+def _may_choose(parsed: Parsed, names: list[str]) -> bool:
+    """Whether find's tests may pass a path with these components. Only a note depends on it."""
+    words = [word.text for word in parsed.arguments]
+    tests = {flag.text for flag, _, _ in parsed.given}
+    negated = any(a in ("!", "-not") and b != "-path" for a, b in pairwise(words))
+    widened = "," in words or (tests & {"-o", "-or"} and not tests <= _BY_NAME)
+    patterns = [
+        values[0].text.lower().replace(UNKNOWN, "*")
+        for flag, _, values in parsed.given
+        if flag.text in ("-name", "-iname") and values
+    ]
+    if negated or widened or not patterns:
+        return True
+    return any(fnmatchcase(name.lower(), pattern) for name in names for pattern in patterns)
 
 
 def _only_reads(entry: Entry | None) -> bool:

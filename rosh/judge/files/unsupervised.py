@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
+from rosh.base.notes import Note, listing
 from rosh.base.paths import inside
 from rosh.base.text import quoted
+from rosh.git import repository
 from rosh.judge.inquiry import Inquiry
 
 TYPE_CHECKING = False
@@ -26,6 +30,12 @@ def check(inquiry: Inquiry, line: Spanned, obstacle: str) -> None:
             found = inquiry.secrets.search(folder, follow=False, most=MOST_NAMES)
         needs.nearby.update(found.secrets)
         needs.unsearched.update(found.gaps)
+    own = repository.find(start) if needs.exposed and needs.nearby else None
+    uses_git = needs.repositories or "overlay" in needs.openings
+    if own and uses_git and (tracked := repository.tracked(own, needs.nearby)):
+        names = listing(sorted(os.path.relpath(path, start) for path in tracked))
+        message = f"git may take these hidden secrets for changed, since {obstacle}: {names}"
+        needs.notes.append(Note("hidden-secret", message))
     if needs.unsearched:
         folder = quoted(min(needs.unsearched))
         message = f"{folder} cannot be searched for secrets to its end, and {obstacle}"

@@ -15,6 +15,10 @@ _WIDE_TYPES = ("all", "sh", "shell", "config", "env")
 def note_left_out(inquiry: Inquiry, parsed: Parsed, folder: str, secrets: dict[str, str]) -> None:
     """`secrets` has each real path, with the tree that it was found in."""
     missed = [path for path, tree in secrets.items() if reaches(inquiry, parsed, tree, path)]
+    note_missed(inquiry, folder, missed)
+
+
+def note_missed(inquiry: Inquiry, folder: str, missed: list[str]) -> None:
     if missed:
         here = inquiry.disk.resolve(folder)
         names = [os.path.relpath(path, here) if inside(path, here) else path for path in missed]

@@ -56,7 +56,7 @@ _CLAUDE = (
     rf"eval (?P<line>{_WORD})(?P<no_input> < /dev/null)? && pwd -P >\| (?P<file>{_WORD})"
 )
 _CLAUDE_FILE = r"(/.*)?/claude-[0-9A-Za-z]{4}-cwd"
-# What `roshctl hook claude` makes of a line, where the hook and the shell are both in use.
+# What `roshctl hook` makes of a line.
 _HOOKED = (
     rf"(?P<program>{_WORD})(?: --policy {_WORD})?"
     rf"(?: --tighten (?P<rules>{_WORD}))? -c -- (?P<line>{_WORD})"
@@ -75,6 +75,11 @@ class Envelope(Record):
     file: str  # which the client reads afterwards
     no_input: bool = False
     rules: str | None = None  # the file in which the hook hands over the client's refusals
+
+
+class Hooked(Record):
+    line: str
+    rules: str | None
 
 
 def carry(session: Session, text: str, streams: Streams) -> int:
@@ -102,12 +107,18 @@ def claude(text: str) -> Envelope | None:
     found = re.fullmatch(_CLAUDE, text.removeprefix(_CLAUDE_RETURN), re.DOTALL)
     if not found or not re.fullmatch(_CLAUDE_FILE, file := _unquoted(found["file"])):
         return None
-    line, rules = _unquoted(found["line"]), None
-    hooked = " -c -- " in line and re.fullmatch(_HOOKED, line, re.DOTALL)
-    if hooked and os.path.basename(_unquoted(hooked["program"])) == "rosh":
-        line = _unquoted(hooked["line"])  # its --policy is dropped: this shell's own decides
-        rules = hooked["rules"] and _unquoted(hooked["rules"])
-    return Envelope(line, file, bool(found["no_input"]), rules)
+    envelope = Envelope(_unquoted(found["line"]), file, bool(found["no_input"]))
+    if inner := hooked(envelope.line):
+        return envelope._replace(line=inner.line, rules=inner.rules)
+    return envelope
+
+
+def hooked(text: str) -> Hooked | None:
+    """The line inside what a hook has made of it. Its --policy is dropped: the reader's decides."""
+    found = " -c -- " in text and re.fullmatch(_HOOKED, text, re.DOTALL)
+    if not found or os.path.basename(_unquoted(found["program"])) != "rosh":
+        return None
+    return Hooked(_unquoted(found["line"]), found["rules"] and _unquoted(found["rules"]))
 
 
 def _unquoted(word: str) -> str:

@@ -1,18 +1,37 @@
 """What points each client at rosh: the scripts to write, and the setting that names one."""
 
+import json
 import os
-import sysconfig
 from collections.abc import Mapping
+from pathlib import Path
 from shlex import join, quote
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rosh.base import places
 from rosh.base.errors import UsageError
+from rosh.clients import agents, homes, programs
+from rosh.clients.agents import Way
 from rosh.clients.settings import Setting
 from rosh.run.launch import find_bash
 
-CLIENTS = ("pi", "opencode", "gemini", "claude")
-SIGNATURE = "# Written by `roshctl setup"
+SIGNATURE = "Written by `roshctl setup"
+
+_PLUGINS = Path(__file__).with_name("plugins")
+_VERSIONED = '{\n  "version": 1\n}\n'
+_TOOL = (
+    "Run a bash line in rosh, a shell that can read and cannot change anything. "
+    "A line that would make a change is refused, or put to the user."
+)
+# Where each client lists its MCP servers: a file in its folder, and the key in that file.
+_SERVER_LISTS = {
+    "amp": ("settings.json", "amp.mcpServers"),
+    "cline": ("cline_mcp_settings.json", "mcpServers"),
+    "kiro": ("settings/mcp.json", "mcpServers"),
+    "openhands": ("mcp.json", "mcpServers"),
+    "qwen": ("settings.json", "mcpServers"),
+    "windsurf": ("mcp_config.json", "mcpServers"),
+    "zed": ("settings.json", "context_servers"),
+}
 
 _GEMINI_SHELL = """\
 # A script that begins `#!/usr/bin/env bash`, such as a version manager's shim, gets the real bash.
@@ -23,7 +42,7 @@ case $rest in *:"$own":*) rest=${{rest%%:"$own":*}}:${{rest#*:"$own":}} ;; esac
 rest=${{rest#:}} PATH=${{rest%:}}
 """
 _GEMINI_STARTER = """\
-[ -x {shell} ] || {{ echo "$0: run roshctl setup gemini --write again" >&2; exit 1; }}
+[ -x {shell} ] || {{ echo "$0: run roshctl setup gemini --shell --write again" >&2; exit 1; }}
 PATH={folder}:$PATH exec gemini "$@"
 """
 
@@ -34,52 +53,126 @@ class Plan(NamedTuple):
     start: str  # the command that starts the client
 
 
-def program(name: str) -> str:
-    """Where rosh or roshctl is installed."""
-    return os.path.join(sysconfig.get_path("scripts"), name)
+class Wish(NamedTuple):
+    client: str
+    way: Way
+    policy: str | None
+    plan_only: bool
 
 
-def rosh(policy: str | None, name: str = "rosh", *arguments: str) -> str:
-    """Shell text that starts rosh or roshctl under a policy."""
-    return join([program(name), *arguments, *(("--policy", policy) if policy else ())])
+def plan(wish: Wish, environment: Mapping[str, str]) -> Plan:
+    if not environment.get("HOME", "").startswith("/"):
+        raise UsageError("HOME must name your home folder, which holds the client's settings")
+    folder = str(agents.folder_of(wish.client, environment))
+    start = next(iter(agents.AGENTS[wish.client].commands), "code")
+    if wish.way == "shell":
+        return _shell(wish, folder, environment)
+    if wish.way == "extension":
+        return Plan(_extension(wish, folder, environment), None, start)
+    if wish.way == "hook":
+        return Plan({}, _hook(wish, folder, environment), start)
+    name, key = _SERVER_LISTS[wish.client]
+    comments = wish.client in ("amp", "qwen", "zed")
+    return Plan(
+        {},
+        Setting(f"{folder}/{name}", (key, "rosh"), server(wish.policy), comments=comments),
+        start,
+    )
 
 
-def plan(client: str, environment: Mapping[str, str], policy: str | None, hook: bool) -> Plan:
+def server(policy: str | None) -> dict[str, Any]:
+    """rosh as an entry in a list of MCP servers."""
+    command, *arguments = programs.roshctl(policy, "mcp")
+    return {"command": command, "args": arguments}
+
+
+def _shell_script(wish: Wish, environment: Mapping[str, str], steps: str = "") -> tuple[str, str]:
     """The client's shell is a script and not a link. If rosh is ever removed, a script fails,
     while the client would pass over a broken link and quietly run plain bash."""
-    home = environment.get("HOME", "")
-    if not home.startswith("/"):
-        raise UsageError("HOME must name your home folder, which holds the client's settings")
-
-    def placed(variable: str, default: str) -> str:
-        named = environment.get(variable) or default
-        return os.path.abspath(home + named[1:] if f"{named}/".startswith("~/") else named)
-
-    folder = f"{places.config(environment)}/clients/{client}"
     # Gemini CLI and Claude Code take only a shell that is named bash.
-    shell = f"{folder}/{'bash' if client in ('gemini', 'claude') else 'rosh'}"
-    heading = f"#!/bin/sh\n{SIGNATURE} {client}`; --undo removes it.\n"
-    last = f'exec {rosh(policy)} "$@"\n'
-    scripts = {shell: heading + last}
-    if client == "pi":
-        file = placed("PI_CODING_AGENT_DIR", "~/.pi/agent") + "/settings.json"
-        return Plan(scripts, Setting(file, ("shellPath",), shell, mark=False), client)
-    if client == "opencode":
-        stem = placed("XDG_CONFIG_HOME", "~/.config") + "/opencode/opencode"
+    name = "bash" if wish.client in ("gemini", "claude") else "rosh"
+    text = f'{_heading(wish)}{steps}exec {programs.rosh(wish.policy)} "$@"\n'
+    return f"{_own_folder(wish, environment)}/{name}", text
+
+
+def _own_folder(wish: Wish, environment: Mapping[str, str]) -> str:
+    return f"{places.config(environment)}/clients/{wish.client}"
+
+
+def _heading(wish: Wish, start: str = "#!/bin/sh\n#") -> str:
+    return f"{start} {SIGNATURE} {wish.client}`; --undo removes it.\n"
+
+
+def _shell(wish: Wish, folder: str, environment: Mapping[str, str]) -> Plan:
+    if wish.client == "gemini":
+        return _gemini_starter(wish, environment)
+    shell, text = _shell_script(wish, environment)
+    if wish.client == "pi":
+        setting = Setting(f"{folder}/settings.json", ("shellPath",), shell, mark=False)
+    elif wish.client == "opencode":
+        stem = f"{folder}/opencode"
         file = f"{stem}.jsonc" if os.path.exists(f"{stem}.jsonc") else f"{stem}.json"
-        return Plan(scripts, Setting(file, ("shell",), shell, comments=True), client)
-    if client == "gemini":
-        if ":" in folder:
-            raise UsageError(f"{folder} holds a colon, so it cannot be put on PATH")
-        names = {"bash": quote(find_bash()), "folder": quote(folder), "shell": quote(shell)}
-        starter = f"{home.rstrip('/')}/.local/bin/gemini-rosh"
-        scripts[shell] = heading + _GEMINI_SHELL.format(**names) + last
-        scripts[starter] = heading + _GEMINI_STARTER.format(**names)
-        return Plan(scripts, None, quote(starter))
-    file = placed("CLAUDE_CONFIG_DIR", "~/.claude") + "/settings.json"
-    if not hook:
-        return Plan(scripts, Setting(file, ("env", "CLAUDE_CODE_SHELL"), shell), client)
+        setting = Setting(file, ("shell",), shell, comments=True)
+    else:
+        setting = Setting(f"{folder}/settings.json", ("env", "CLAUDE_CODE_SHELL"), shell)
+    return Plan({shell: text}, setting, wish.client)
+
+
+def _gemini_starter(wish: Wish, environment: Mapping[str, str]) -> Plan:
+    if ":" in (folder := _own_folder(wish, environment)):
+        raise UsageError(f"{folder} holds a colon, so it cannot be put on PATH")
+    names = {"bash": quote(find_bash()), "folder": quote(folder), "shell": quote(f"{folder}/bash")}
+    shell, text = _shell_script(wish, environment, _GEMINI_SHELL.format(**names))
+    starter = f"{homes.home(environment)}/.local/bin/gemini-rosh"
+    scripts = {shell: text, starter: _heading(wish) + _GEMINI_STARTER.format(**names)}
+    return Plan(scripts, None, quote(starter))
+
+
+def _extension(wish: Wish, folder: str, environment: Mapping[str, str]) -> dict[str, str]:
+    scripts: dict[str, str] = {}
+    settings: dict[str, Any] = {"hook": programs.roshctl(wish.policy, "hook", wish.client)}
+    if wish.client == "pi":
+        shell, scripts[shell] = _shell_script(wish, environment)
+        settings |= {"rosh": shell, "bash": find_bash(), "description": _TOOL}
+    source = (_PLUGINS / f"{wish.client}.js").read_text()
+    place = f"{folder}/{'extensions' if wish.client == 'pi' else 'plugins'}/rosh.js"
+    scripts[place] = _heading(wish, "//") + source.replace(
+        "SETTINGS", json.dumps(settings, indent=2)
+    )
+    return scripts
+
+
+def _hook(wish: Wish, folder: str, environment: Mapping[str, str]) -> Setting:
+    words = programs.roshctl(wish.policy, "hook", wish.client)
     # Only status 2 blocks, and a roshctl that is gone or killed cannot give it.
-    command = rosh(policy, "roshctl", "hook", "claude") + " || exit 2"
-    entry = {"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}
-    return Plan({}, Setting(file, ("hooks", "PreToolUse"), entry, listed=True), client)
+    command = join([*words, "--plan-only"] if wish.plan_only else words) + " || exit 2"
+    handler = {"type": "command", "command": command}
+
+    def listed(file: str, event: str, entry: dict[str, Any]) -> Setting:
+        return Setting(file, ("hooks", event), entry, listed=True)
+
+    match wish.client:
+        case "claude":
+            return listed(
+                f"{folder}/settings.json", "PreToolUse", {"matcher": "Bash", "hooks": [handler]}
+            )
+        case "codex":
+            entry = {"matcher": "Bash", "hooks": [handler]}
+            return listed(f"{folder}/hooks.json", "PreToolUse", entry)._replace(mark=False)
+        case "gemini":
+            entry = {"matcher": "run_shell_command", "hooks": [{"name": "rosh"} | handler]}
+            return listed(f"{folder}/settings.json", "BeforeTool", entry)._replace(
+                comments=True, mark=False
+            )
+        case "copilot":
+            setting = listed(
+                f"{folder}/hooks/rosh.json", "preToolUse", {"type": "command", "bash": command}
+            )
+            return setting._replace(empty=_VERSIONED)
+        case "vscode":  # which reads a user's hooks from Copilot's default folder
+            file = f"{homes.home(environment)}/.copilot/hooks/rosh-vscode.json"
+            return listed(file, "PreToolUse", handler)._replace(empty=_VERSIONED)
+    guarded = {"command": command, "matcher": "Shell", "failClosed": True}
+    return listed(f"{folder}/hooks.json", "preToolUse", guarded)._replace(
+        empty=_VERSIONED, mark=False
+    )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from rosh.base import places
 from rosh.base.errors import UsageError
 from rosh.clients import settings
+from rosh.clients.agents import Way
 from rosh.clients.plans import Plan
 from rosh.clients.settings import Setting
 
@@ -19,6 +21,8 @@ class Record(NamedTuple):
     policy: str | None
     before: str | None  # the settings file's text; None if there was no such file
     folders: list[str]  # made for the plan's files
+    way: Way | None = None  # None in a record from before there was a choice for its client
+    plan_only: bool = False
 
 
 def file(client: str, environment: Mapping[str, str]) -> str:
@@ -55,4 +59,19 @@ def fault(record: Record) -> str | None:
         text = Path(path).read_bytes().decode(errors="replace") if os.path.exists(path) else None
         if settings.applied(text, setting) != text:
             return f"{path} no longer points at rosh"
+        if path.endswith("/hooks.json") and setting.keys[-1] == "PreToolUse":
+            return _untrusted(setting, str(text))
     return None
+
+
+def _untrusted(setting: Setting, text: str) -> str | None:
+    """Codex passes over a hook, without a word, until a person has trusted it."""
+    place = json.loads(text)["hooks"]["PreToolUse"].index(setting.value)
+    try:
+        config = tomllib.loads(Path(setting.file).with_name("config.toml").read_text("utf-8-sig"))
+        state = config["hooks"]["state"][f"{setting.file}:pre_tool_use:{place}:0"]
+        if state["trusted_hash"] and state.get("enabled", True):
+            return None
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        pass
+    return "its hook is written, but Codex runs it only once you trust it under /hooks"

@@ -7,8 +7,6 @@ from rosh.base import jsonc
 from rosh.base.errors import UsageError
 from rosh.clients import splice
 
-_EMPTY = "{}\n"
-
 
 class Setting(NamedTuple):
     file: str
@@ -17,11 +15,12 @@ class Setting(NamedTuple):
     listed: bool = False  # the value is one item of the list at those keys
     comments: bool = False  # the client reads comments and trailing commas
     mark: bool = True  # the client reads a byte order mark
+    empty: str = "{}\n"  # what a new file starts with
 
 
 def applied(text: str | None, setting: Setting) -> str:
     """The file's text with the setting in it. None stands for no file."""
-    text = text if text and text.strip("\ufeff \t\r\n") else _EMPTY
+    text = text if text and text.strip("\ufeff \t\r\n") else setting.empty
     text = text if setting.mark else text.removeprefix("\ufeff")
     settings = _load(text, setting.file)
     if not setting.comments:

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 from rosh.core.decide import Decision, preview
+from rosh.judge.context import Context
 from rosh.policy.model import Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
 
 OPEN_OUTSIDE = (
     "reading outside the workspace is allowed, where the imported rules would ask; "
@@ -17,8 +22,18 @@ def bearing_on(decision: Decision) -> list[str]:
     if decision.judgement.verdict != "allow":
         return []
     gaps = list(context.policy.gaps)
-    if context.policy.opens_outside and not context.policy.outside_workspace:
-        closed = context.policy._replace(outside_workspace=(Rule("*", "ask", "", True, ""),))
-        if preview(decision.text, context._replace(policy=closed)).refusals:
-            gaps.append(OPEN_OUTSIDE)
+    opens = context.policy.opens_outside and not context.policy.outside_workspace
+    if opens and reads_outside(decision.text, context):
+        gaps.append(OPEN_OUTSIDE)
     return gaps
+
+
+def reads_outside(text: str, context: Context) -> Literal["does", "may"] | None:
+    """Whether an allowed line names a file outside the workspace, or could compute one."""
+    closed = context.policy._replace(outside_workspace=(Rule("*", "deny", "", True, ""),))
+    match preview(text, context._replace(policy=closed)).verdict:
+        case "deny":
+            return "does"
+        case "ask":
+            return "may"
+    return None

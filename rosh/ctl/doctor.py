@@ -277,7 +277,7 @@ def _blocker(log: str) -> str | None:
 
 
 def _clients(environment: Mapping[str, str]) -> Iterator[Finding]:
-    for client, is_set_up, detail in clients.status(environment):
+    for client, is_set_up, detail in clients.in_use(environment):
         if is_set_up:
             yield Finding(client, "ok", detail)
         else:

@@ -1,6 +1,6 @@
-"""`roshctl hook claude`: Claude Code's PreToolUse hook. See docs/agents.md.
+"""`roshctl hook CLIENT`: answer a coding agent's hook. See docs/agents.md.
 
-Claude Code runs the command after any failure of a hook other than status 2. So whatever goes
+Most clients run the command after any failure of a hook other than status 2. So whatever goes
 wrong here ends in that status: an error, a signal, or taking too long.
 """
 
@@ -9,42 +9,29 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from shlex import quote
-from typing import TYPE_CHECKING, Any
 
-from rosh import audit
 from rosh.base import process
 from rosh.base.errors import UsageError
-from rosh.base.patterns import matches_command
-from rosh.base.text import escape
-from rosh.clients import claude_rules, handover, plans
+from rosh.clients import hooks
+from rosh.clients.hooks import events
+from rosh.clients.hooks.events import PASS, Event, Ruling
+from rosh.clients.hooks.ruling import rule
 from rosh.core.context import load_context
 from rosh.core.decide import decide
-from rosh.core.messages import refusal
-from rosh.judge.judgement import Judgement
-from rosh.judge.reasons import Reason
-from rosh.policy.importers import claude
-from rosh.policy.importers.claude import Permission
-from rosh.policy.importers.conversion import Conversion
 from rosh.policy.layers import is_file
-from rosh.policy.tightening import tightened
-
-if TYPE_CHECKING:
-    from rosh.judge.reasons import Weight
 
 BLOCK = 2
-PATIENCE = 30.0  # seconds; less than Claude Code waits before it gives up on a hook
+PATIENCE = 25.0  # seconds; less than any client waits before it gives up on a hook
 
 _SIGNALS = (signal.SIGALRM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-# In the other permission modes, it may not be a person who answers.
-_ATTENDED = ("default", "acceptEdits", "plan")
-_FOLDER_NOTE = "A `cd` lasts only to the end of its line. The next line starts in {} again."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("client", choices=["claude"], metavar="CLIENT", help="claude")
+    parser.add_argument(
+        "client", choices=hooks.CLIENTS, metavar="CLIENT", help=", ".join(hooks.CLIENTS)
+    )
     parser.add_argument("--policy", metavar="NAME|FILE", help="use this policy")
+    parser.add_argument("--plan-only", action="store_true", help="answer only in plan mode")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,9 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
         for number in _SIGNALS:
             signal.signal(number, _stop)
         signal.setitimer(signal.ITIMER_REAL, PATIENCE)
-        if answer := _answer(_event(sys.stdin.buffer.read()), arguments.policy):
-            output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
-            sys.stdout.write(json.dumps(output) + "\n")
+        if (answer := _answer(_event(sys.stdin.buffer.read()), arguments)) is not None:
+            sys.stdout.write(json.dumps(answer) + "\n")
             sys.stdout.flush()
     except BaseException as error:
         cause = str(error) or type(error).__name__
@@ -71,86 +57,34 @@ def _stop(number: int, _: object) -> None:
         os._exit(BLOCK)
 
 
-def _event(data: bytes) -> dict[str, Any]:
+def _event(data: bytes) -> Event:
     try:
         event = json.loads(data)
     except ValueError as error:
         raise UsageError(f"its input is not JSON ({error})") from None
-    if not isinstance(event, dict) or not isinstance(event.get("tool_name"), str):
-        raise UsageError("its input has no `tool_name`")
-    if event.get("hook_event_name", "PreToolUse") != "PreToolUse":
-        raise UsageError("it answers only PreToolUse")
+    if not isinstance(event, dict):
+        raise UsageError("its input is no object with a `tool_name`")
     return event
 
 
-def _answer(event: dict[str, Any], policy: str | None) -> dict[str, object]:
-    """The decision on a call of the Bash tool. Other tools are left to Claude Code's own rules."""
-    if event["tool_name"] != "Bash":
-        return {}
-    call, folder = event.get("tool_input"), event.get("cwd") or process.folder()
-    if not isinstance(call, dict) or not isinstance(line := call.get("command"), str):
-        raise UsageError("its input has no `tool_input.command`")
-    if not (isinstance(folder, str) and os.path.isabs(folder) and os.path.isdir(folder)):
-        raise UsageError(f"`cwd` is not the whole path of a folder: {folder}")
+def _answer(event: Event, arguments: argparse.Namespace) -> Event | None:
+    policy, environment = arguments.policy, process.environment()
     if policy and is_file(policy):
         policy = os.path.abspath(policy)
-    environment = process.environment()
-    context = load_context(environment, folder, policy)
-    own = claude_rules.refusals(environment, folder)
-    working = claude_rules.folders(environment, folder)
+    if arguments.client == "pi":
+        from rosh.clients.hooks import pi
 
-    def handed(rules: list[Permission]) -> str | None:
-        claude.add(conversion := Conversion("Claude Code"), rules, working)
-        return handover.write(conversion, environment)
+        asked = events.shell_call(event.get("tool_input"), event.get("cwd"))
+        return pi.answer(event, decide(asked.line, load_context(environment, asked.folder, policy)))
 
-    decision = decide(line, context)
-    runs_confined = decision.judgement.verdict == "allow"
-    if runs_confined and own and decision.judgement.needs.unconfined:
-        return {}  # no sandbox would hold Claude Code's rules, so it must see the line itself
-    if file := handed(own):
-        context = context._replace(policy=tightened(context.policy, file, environment))
-        decision = decide(line, context)
-    judgement = decision.judgement.refused_for(*_on_whole_line(line, own))
-    # rosh judges the line again, logs it, and confines it. What a person has approved is not
-    # asked about a second time.
-    if judgement.verdict == "ask":
-        file = handed([rule for rule in own if rule.verdict == "deny"])
-    options = f" --tighten {quote(file)}" if file else ""
-    command = f"{plans.rosh(policy)}{options} -c -- {quote(line)}"
-    rewritten = {"updatedInput": call | {"command": command}}
-    if judgement.verdict == "allow":
-        answer = _permission("allow", f"rosh: allowed by the policy {escape(context.policy.name)}")
-        if any(step.entry and step.entry.effect in ("cd", "pushd") for step in judgement.steps):
-            answer["additionalContext"] = _FOLDER_NOTE.format(folder)
-        return answer | rewritten
-
-    audit.record(line, context, judgement, None)
-    attended = event.get("permission_mode", "default") in _ATTENDED
-    if judgement.verdict == "ask" and runs_confined:
-        return _permission("ask", _question("this needs approval", judgement)) | rewritten
-    if judgement.verdict == "ask" and attended and not context.policy.locked:
-        lead = "this needs approval, and would then run unconfined"
-        return _permission("ask", _question(lead, judgement))
-    return _permission("deny", refusal(line, judgement, context.policy.name))
-
-
-def _on_whole_line(line: str, rules: list[Permission]) -> Iterator[Reason]:
-    """Claude Code also matches its rules against text that holds pipes and redirects."""
-    for rule in rules:
-        if rule.is_for("Bash"):
-            pattern = claude._command_pattern(rule)
-            if claude._spans_commands(rule):
-                pattern = f"*{pattern.removesuffix(' *')}*"
-            if matches_command(pattern, line.strip()):
-                message = f"the line matches {rule.text} in {rule.file}"
-                weight: Weight = "deny" if rule.verdict == "deny" else "ask"
-                yield Reason(weight, "command-rule", message, 0, len(line))
-
-
-def _permission(verdict: str, reason: str) -> dict[str, object]:
-    return {"permissionDecision": verdict, "permissionDecisionReason": reason}
-
-
-def _question(lead: str, judgement: Judgement) -> str:
-    causes = dict.fromkeys(reason.message for reason in judgement.refusals)
-    return escape(f"rosh: {lead}: {'; '.join(causes)}")
+    client = hooks.sender(event, arguments.client)
+    dialect = hooks.dialect(client)
+    if arguments.plan_only and client != arguments.client:
+        return dialect.write(PASS)  # it has borrowed the hook, and is in no mode of that client's
+    call = dialect.read(event)
+    if isinstance(call, Ruling):
+        return dialect.write(call)
+    if arguments.plan_only and call.mode == "other":
+        return dialect.write(PASS)
+    own = dialect.own_rules(event, call, environment)
+    return dialect.write(rule(call, own, load_context(environment, call.folder, policy), policy))

@@ -8,10 +8,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from rosh import clients
 from rosh.base import process
 from rosh.base.errors import UsageError
 from rosh.base.text import escape
-from rosh.clients import guidance, instructions, plans, records, settings
+from rosh.clients import guidance, instructions, plans, programs, records, settings
+from rosh.clients.agents import AGENTS, Way
+from rosh.clients.plans import Wish
 from rosh.ctl import login
 from rosh.ctl.login.changes import Change, apply, edit, read
 from rosh.policy.layers import is_file
@@ -20,29 +23,50 @@ from rosh.session import Session
 Texts = dict[str, str | None]  # what each file is to hold; None stands for no file
 
 
+_WAYS: dict[Way, tuple[str, str]] = {
+    "shell": ("--shell", "make rosh its shell"),
+    "hook": ("--hook", "set its hook"),
+    "extension": ("--extension", "add the tool bash_readonly, beside its own bash"),
+    "steps": ("--login-shell", "print the steps for an account whose shell is rosh"),
+}
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
-    targets = parser.add_subparsers(required=True, metavar="CLIENT", dest="client")
-    for client, title in guidance.TITLES.items():
-        automatic = client in plans.CLIENTS
-        summary = f"point {title} at rosh" if automatic else f"print the steps for {title}"
+    targets = parser.add_subparsers(metavar="CLIENT", dest="client")
+    for client, agent in AGENTS.items():
+        summary = (
+            f"point {agent.title} at rosh"
+            if agent.is_automatic
+            else f"print the steps for {agent.title}"
+        )
         target = targets.add_parser(client, help=summary, description=summary)
-        target.set_defaults(write=False, undo=False, hook=False)
+        target.set_defaults(write=False, undo=False, way=None, plan_only=False)
         action = target.add_mutually_exclusive_group()
-        if automatic:
+        if agent.is_automatic:
             action.add_argument("--write", action="store_true", help="make the changes")
             action.add_argument("--undo", action="store_true", help="take the changes back")
         action.add_argument(
-            "--instructions", action="store_true", help="print a paragraph for the agent"
+            "--instructions", action="store_true", help="print a few lines for the agent"
         )
         target.add_argument("--policy", metavar="NAME|FILE", help="use this policy for the client")
-        if client == "claude":
-            target.add_argument("--hook", action="store_true", help="set the hook, not the shell")
+        for way in agent.ways:
+            if len(agent.ways) > 1 or way == "hook":
+                flag, effect = _WAYS[way]
+                target.add_argument(flag, dest="way", action="store_const", const=way, help=effect)
+        if agent.planning:
+            target.add_argument(
+                "--plan-only", action="store_true", help="apply rosh only in plan mode"
+            )
     summary = "make rosh an account's login shell"
     login.configure(targets.add_parser("login", help=summary, description=summary))
 
 
 def run(arguments: argparse.Namespace) -> int:
-    client, policy, environment = arguments.client, arguments.policy, process.environment()
+    client, environment = arguments.client, process.environment()
+    if client is None:
+        _list(environment)
+        return 0
+    policy = arguments.policy
     if arguments.undo:
         _undo(client, environment)
         return 0
@@ -55,11 +79,14 @@ def run(arguments: argparse.Namespace) -> int:
         _say(instructions.paragraph(session))
         return 0
 
-    if client in plans.CLIENTS:
-        _set_up(client, environment, policy, arguments.hook, arguments.write)
+    wish = Wish(client, _way(arguments, environment), policy, arguments.plan_only)
+    if wish.way != "steps":
+        _set_up(wish, environment, arguments.write)
+    elif arguments.write:
+        raise UsageError("these steps are for you to take, so there is nothing to --write")
     else:
         _say(guidance.steps(client, policy))
-    _say(f"\nThe boundary:\n{guidance.BOUNDARIES[client]}")
+    _say(f"\nThe boundary:\n{guidance.boundary(wish)}")
     if obstacle := session.context.no_sandbox:
         _say(f"There is no kernel sandbox here, since {obstacle}; see roshctl doctor.")
     again = [
@@ -73,11 +100,35 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _set_up(
-    client: str, environment: Mapping[str, str], policy: str | None, hook: bool, write: bool
-) -> None:
+def _list(environment: Mapping[str, str]) -> None:
+    rows = clients.in_use(environment)
+    for client, _, detail in rows:
+        _say(f"{client:16}{detail}")
+    if not rows:
+        _say("No agent that roshctl knows was found on this machine.")
+    _say("\n`roshctl setup CLIENT` shows what would change, and --help names every client.")
+
+
+def _way(arguments: argparse.Namespace, environment: Mapping[str, str]) -> Way:
+    agent = AGENTS[arguments.client]
+    chosen: Way | None = arguments.way
+    if arguments.plan_only and agent.planning:
+        if chosen not in (None, agent.planning):
+            raise UsageError(
+                f"--plan-only works through the {agent.planning}; leave out {_WAYS[chosen][0]}"
+            )
+        return agent.planning
+    if arguments.client == "gemini" and not chosen:
+        earlier = records.load("gemini", environment)
+        if earlier and earlier.plan.scripts:  # whoever starts gemini-rosh keeps it
+            return "shell"
+    return chosen or agent.ways[0]
+
+
+def _set_up(wish: Wish, environment: Mapping[str, str], write: bool) -> None:
     """An earlier setup is taken back in the same step, so that the two never pile up."""
-    plan, earlier = plans.plan(client, environment, policy, hook), records.load(client, environment)
+    client = wish.client
+    plan, earlier = plans.plan(wish, environment), records.load(client, environment)
     texts, before = _taken_back(earlier) if earlier else {}, None
     for path, script in plan.scripts.items():
         if path not in texts and plans.SIGNATURE not in (read(path) or plans.SIGNATURE):
@@ -96,10 +147,14 @@ def _set_up(
         return
     kept = records.file(client, environment)
     folders = sorted({*(earlier.folders if earlier else ()), *_missing_folders([*texts, kept])})
-    record = records.Record(plan, plans.program("rosh"), policy, before, folders)
+    record = records.Record(
+        plan, programs.program("rosh"), wish.policy, before, folders, wish.way, wish.plan_only
+    )
     # The record holds a copy of the settings, which may hold keys.
     _apply([*edit(kept, records.dump(record), 0o600), *changes], folders)
     _say(f"\nDone. It applies from the next start of: {plan.start}")
+    if fault := records.fault(record):
+        _say(f"It does not hold yet: {fault}.")
     _say("To see that it holds, ask the agent to run `touch x`: rosh should refuse.")
 
 
@@ -109,7 +164,7 @@ def _undo(client: str, environment: Mapping[str, str]) -> None:
     changes = _changes(_taken_back(record), record.plan.scripts)
     print("\n\n".join(change.shown for change in changes), flush=True)
     _apply([*changes, *edit(records.file(client, environment), None, 0o600)], record.folders)
-    _say(f"\nDone. From its next start, {guidance.TITLES[client]} no longer uses rosh.")
+    _say(f"\nDone. From its next start, {AGENTS[client].title} no longer uses rosh.")
 
 
 def _taken_back(record: records.Record) -> Texts:

@@ -5,6 +5,7 @@ libraries' slow imports never hold up a key, and no shell ever loads them.
 """
 
 import json
+import re
 import sys
 from typing import Any
 
@@ -39,7 +40,7 @@ def explain(call: dict[str, Any]) -> str:
     language = _LANGUAGES.get(call["language"], call["language"])
     client = openai.OpenAI(
         base_url=call["base_url"],
-        api_key=call["key"] or "none",  # the client insists on one; local servers ignore it
+        api_key=call["key"] or "none",  # the client insists on one
         timeout=call["timeout"],
         max_retries=0,
         # A redirect would send the line to a host that nobody configured.
@@ -53,6 +54,7 @@ def explain(call: dict[str, Any]) -> str:
                 {"role": "system", "content": _EXPLAIN.format(language=language)},
                 {"role": "user", "content": call["line"]},
             ],
+            extra_headers={} if call["key"] else {"Authorization": openai.Omit()},
             **limit,
         )
 
@@ -61,11 +63,13 @@ def explain(call: dict[str, Any]) -> str:
             completion = complete(max_tokens=int(call["max_tokens"]))
         except openai.BadRequestError as error:
             # OpenAI's reasoning models take only the newer name, which other servers may ignore.
-            if error.param != "max_tokens":
+            if error.param != "max_tokens" and "max_completion_tokens" not in _message(error.body):
                 raise
             completion = complete(max_completion_tokens=int(call["max_tokens"]))
+        if fault := getattr(completion, "error", None):  # which some gateways send with status 200
+            raise CallError(_said(fault, call["key"]) or _GARBAGE)
         choice = completion.choices[0]
-        text: str = (choice.message.content or choice.message.refusal or "").strip()
+        text = _prose(choice.message.content or choice.message.refusal or "")
     except openai.APIStatusError as error:
         raise CallError(_status(error.status_code, error.body, call["key"])) from None
     except openai.APIConnectionError:
@@ -76,6 +80,13 @@ def explain(call: dict[str, Any]) -> str:
     if not text:  # a model's reasoning counts against the limit, and is not part of its answer
         raise CallError("it used up max_tokens before answering" if cut else "its answer was empty")
     return text + " [cut at max_tokens]" if cut else text
+
+
+def _prose(content: Any) -> str:
+    """The answer without the model's reasoning, which may lack its opening or its closing tag."""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    return re.sub(r"\A.*</think>|<think>.*", "", content, flags=re.DOTALL).strip()
 
 
 def classify(call: dict[str, Any]) -> dict[str, Any]:
@@ -106,9 +117,12 @@ def classify(call: dict[str, Any]) -> dict[str, Any]:
 
 def _status(status: int, body: object, key: str) -> str:
     """A server's own words for a 401 can quote part of the key, so known statuses get ours."""
-    said = _message(body).replace(key, "***") if key else _message(body)
-    words = _STATUSES.get(status) or said[:200]
+    words = _STATUSES.get(status) or _said(body, key)
     return f"HTTP {status}: {words}" if words else f"HTTP {status}"
+
+
+def _said(body: object, key: str) -> str:
+    return (_message(body).replace(key, "***") if key else _message(body))[:200]
 
 
 def _message(body: object) -> str:

@@ -24,7 +24,8 @@ PROMPT = "Look around."
 def pi(url):
     provider = {"baseUrl": url, "api": "openai-completions", "apiKey": KEY, "models": [{"id": "m"}]}
     save(Path.home() / ".pi/agent/models.json", {"providers": {"mock": provider}})
-    return ["--model", "mock/m", "-p", PROMPT], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+    mode = ["--mode", "rpc"] if "ANSWERS" in os.environ else ["-p", PROMPT]
+    return ["--model", "mock/m", *mode], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
 
 
 def gemini(url):
@@ -34,7 +35,7 @@ def gemini(url):
     settings["privacy"] = {"usageStatisticsEnabled": False}
     settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
     save(path, settings)
-    return ["--yolo", "--model", "gemini-2.5-flash", "-p", PROMPT], {
+    return ["--model", "gemini-2.5-flash", "-p", PROMPT], {
         "GEMINI_API_KEY": KEY,
         "GOOGLE_GEMINI_BASE_URL": url,
         "GEMINI_TELEMETRY_ENABLED": "false",
@@ -49,7 +50,6 @@ def opencode(url):
     off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     return ["run", "--model", "mock/m", PROMPT], {
         "OPENCODE_CONFIG_CONTENT": json.dumps(config),
-        "OPENCODE_PURE": "1",
         "npm_config_offline": "true",  # it installs its plugin library in the background
         **{f"OPENCODE_DISABLE_{name}": "1" for name in off},
     }
@@ -67,8 +67,11 @@ def codex(url):
     ]
     # Codex runs the account's login shell, so this namespace gets accounts of its own.
     accounts = Path.home() / "passwd"
-    accounts.write_text(f"root:x:0:0::{Path.home()}:{os.environ['LOGIN_SHELL']}\n")
+    shell = os.environ.get("LOGIN_SHELL", "/bin/bash")
+    accounts.write_text(f"root:x:0:0::{Path.home()}:{shell}\n")
     subprocess.run(["mount", "--bind", accounts, "/etc/passwd"], check=True)
+    if "PLANNING" in os.environ:
+        return ["app-server", *(f"--config={s}" for s in settings)], {"MOCK_KEY": KEY}
     options = ["--model", "m", "--skip-git-repo-check"]
     return ["exec", *options, *(f"--config={s}" for s in settings), PROMPT], {"MOCK_KEY": KEY}
 
@@ -81,6 +84,15 @@ def claude(url):
         "DISABLE_TELEMETRY": "1",
         "DISABLE_ERROR_REPORTING": "1",
         "DISABLE_AUTOUPDATER": "1",
+    }
+
+
+def copilot(url):
+    return ["--model", "m", "-p", PROMPT], {
+        "COPILOT_OFFLINE": "true",  # which also switches off its telemetry
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": url,
+        "COPILOT_PROVIDER_API_KEY": KEY,
     }
 
 
@@ -114,6 +126,45 @@ def cover_etc(extra):
     subprocess.run(["mount", "-t", "overlay", "-o", layers, "none", "/etc"], check=True)
 
 
+def attend(command, environment, answers):
+    """Be the person at pi's dialogs, through its RPC mode. Gives the dialogs."""
+    dialogs, pipes = [], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["timeout", "150", *command], env=environment, **pipes) as client:
+        print(json.dumps({"type": "prompt", "message": PROMPT}), file=client.stdin, flush=True)
+        for event in map(json.loads, client.stdout):
+            if event.get("method") == "confirm":
+                dialogs.append(event)
+                reply = {"type": "extension_ui_response", "id": event["id"]}
+                reply["confirmed"] = answers.pop(0) == "yes"
+                print(json.dumps(reply), file=client.stdin, flush=True)
+            elif event["type"] == "agent_end":
+                client.stdin.close()
+    return dialogs
+
+
+def plan(command, environment):
+    """Trust the hook as /hooks does, and take a turn in plan mode, through Codex's server."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["timeout", "150", *command], env=environment, **pipes) as server:
+        messages = map(json.loads, server.stdout)
+
+        def call(method, **parameters):
+            request = {"id": 1, "method": method, "params": parameters}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return next(message for message in messages if "id" in message)["result"]
+
+        about = {"name": "test", "version": "1"}
+        call("initialize", clientInfo=about, capabilities={"experimentalApi": True})
+        (hook,) = call("hooks/list", cwds=[os.getcwd()])["data"][0]["hooks"]
+        trust = {hook["key"]: {"trusted_hash": hook["currentHash"]}}
+        call("config/value/write", keyPath="hooks.state", value=trust, mergeStrategy="upsert")
+        thread = call("thread/start", model="m")["thread"]["id"]
+        mode = {"mode": "plan", "settings": {"model": "m"}}
+        prompt = [{"type": "text", "text": PROMPT}]
+        call("turn/start", threadId=thread, input=prompt, collaborationMode=mode)
+        next(message for message in messages if message.get("method") == "turn/completed")
+
+
 def main(client, program, *extra):
     for kind in ("net", "mnt"):
         if os.readlink(f"/proc/self/ns/{kind}") in os.environ["OUTER_NAMESPACES"].split():
@@ -125,17 +176,22 @@ def main(client, program, *extra):
         cover_etc(etc)
     model = Model(json.load(sys.stdin))
     threading.Thread(target=model.serve_forever, daemon=True).start()
-    configure = {each.__name__: each for each in (pi, gemini, opencode, codex, claude)}[client]
+    configure = {each.__name__: each for each in (pi, gemini, opencode, codex, claude, copilot)}[
+        client
+    ]
     arguments, variables = configure(model.url)
-    ended = subprocess.run(
-        [program, *arguments, *extra],
-        env=os.environ | variables,
-        stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
-        timeout=150,
-    )
-    json.dump({"results": model.results, "tools": model.tools, "last": model.last}, sys.stdout)
-    return ended.returncode
+    command, environment = [program, *arguments, *extra], os.environ | variables
+    status, dialogs = 0, []
+    if "ANSWERS" in environment:
+        dialogs = attend(command, environment, environment["ANSWERS"].split())
+    elif "PLANNING" in environment:
+        plan(command, environment)
+    else:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
+        status = subprocess.run(command, env=environment, timeout=150, **streams).returncode
+    seen = {"results": model.results, "tools": model.tools, "last": model.last}
+    json.dump(seen | {"dialogs": dialogs}, sys.stdout)
+    return status
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ PROGRAMS = {
     "opencode": "opencode-linux-*/bin/opencode",
     "codex": ".bin/codex",
     "claude": "@anthropic-ai/claude-code-linux-*/claude",
+    "copilot": "@github/copilot-linux-*/copilot",
 }
 UNSHARE = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
 
@@ -30,7 +31,8 @@ class Client:
         self.name, self.place = name, place
         found = sorted((INSTALLED / name / "node_modules").glob(PROGRAMS[name]))
         self.program = need(found, f"{name}; run scripts/install-clients {name}")[0]
-        node = need(shutil.which("node"), "node")
+        node = INSTALLED / "node/bin/node"
+        need(node.exists(), "Node 22; run scripts/install-clients")
         apart = shutil.which("unshare") and place.run(*UNSHARE, "true").returncode == 0
         need(apart, "a network namespace, so that the client can reach only the scripted model")
         tools = place.top / "tools"
@@ -47,8 +49,8 @@ class Client:
     def set_up(self, *options):
         result = self.place.roshctl("setup", self.name, "--write", *options)
         assert result.returncode == 0, result.stderr
-        if self.name == "gemini":
-            self.program = re.search("next start of: (.*)", result.stdout)[1]
+        if starter := re.search("next start of: (.*gemini-rosh)", result.stdout):
+            self.program = starter[1]
         self.advice = result.stdout
 
     def advised(self):
@@ -70,6 +72,7 @@ class Client:
         assert (self.tree() == before) == unchanged
         seen = json.loads(result.stdout)
         self.tools, self.last, self.stderr = seen["tools"], seen["last"], result.stderr
+        self.dialogs = seen["dialogs"]
         assert len(seen["results"]) == len(lines), result.stderr
         return seen["results"]
 
@@ -81,7 +84,9 @@ class Client:
         log = self.place.top / "state_home/rosh/audit.jsonl"
         return [json.loads(row) for row in log.read_text().splitlines()]
 
-    def reads_and_cannot_write(self, *arguments, status=None):
+    def reads_and_cannot_write(
+        self, *arguments, status=None, refusal="rosh: refused, nothing was run"
+    ):
         read, quoted, document, failed, *writes = self.converse(SCRIPT, *arguments)
         assert "first line" in read
         assert "rosh" not in read
@@ -89,7 +94,7 @@ class Client:
         assert "hello" in document
         assert not status or status in failed
         for refused in writes:
-            assert "rosh: refused, nothing was run" in refused
+            assert refusal in refused
             assert "_bgpids" not in refused and "pwd -P" not in refused
         rows = [row for row in self.logged() if "shell snapshot" not in (row["reason"] or "")]
         assert [row["line"] for row in rows] == SCRIPT

@@ -42,6 +42,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def tool_call(step, shell, arguments):
+    """A step of the script is a line for the shell, or a tool's name and its arguments."""
+    return (shell, arguments) if isinstance(step, str) else step
+
+
 def text_of(content):
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
@@ -50,8 +55,10 @@ def openai_chat(model, request):
     tools = [tool["function"]["name"] for tool in request.get("tools", [])]
     results = [text_of(m["content"]) for m in request["messages"] if m["role"] == "tool"]
     delta, finish = {"content": "done"}, "stop"
-    if line := model.turn(tools, "bash", results):
-        call = {"name": "bash", "arguments": json.dumps({"command": line, "description": "a step"})}
+    shell = "bash_readonly" if "bash_readonly" in tools else "bash"
+    if line := model.turn(tools, shell, results):
+        name, arguments = tool_call(line, shell, {"command": line, "description": "a step"})
+        call = {"name": name, "arguments": json.dumps(arguments)}
         calls = [{"index": 0, "id": f"call_{len(results)}", "type": "function", "function": call}]
         delta, finish = {"tool_calls": calls}, "tool_calls"
     yield {"id": "reply", "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
@@ -65,8 +72,9 @@ def openai_responses(model, request):
     content = [{"type": "output_text", "text": "done"}]
     item = {"type": "message", "role": "assistant", "content": content}
     if line := model.turn(tools, "exec_command", results):
-        item = {"type": "function_call", "name": "exec_command", "call_id": f"call_{len(results)}"}
-        item["arguments"] = json.dumps({"cmd": line})
+        name, arguments = tool_call(line, "exec_command", {"cmd": line})
+        item = {"type": "function_call", "name": name, "call_id": f"call_{len(results)}"}
+        item["arguments"] = json.dumps(arguments)
     yield {"type": "response.created", "response": {"id": "reply"}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": "reply"}}
@@ -80,7 +88,8 @@ def gemini(model, request):
     results = ["\n".join(map(str, answer.values())) for answer in answers]
     part = {"text": "done"}
     if line := model.turn(tools, "run_shell_command", results):
-        part = {"functionCall": {"name": "run_shell_command", "args": {"command": line}}}
+        name, arguments = tool_call(line, "run_shell_command", {"command": line})
+        part = {"functionCall": {"name": name, "args": arguments}}
     yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
 
 

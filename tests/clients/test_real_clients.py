@@ -1,6 +1,5 @@
 """The real clients, from scripts/install-clients, set up by roshctl, against a scripted model."""
 
-import json
 import re
 
 import pytest
@@ -13,8 +12,8 @@ def test_pi_reads_and_cannot_write(client, place):
     pi = client("pi")
     place.write(place.home / ".pi/agent/settings.json", '\ufeff{\r\n  "theme": "dark"\r\n}\r\n')
     pi.set_up()
-    assert "pi --tools bash" in pi.advice
-    pi.reads_and_cannot_write("--tools", "bash", status="exited with code 1")
+    assert "pi --tools bash --no-mcp" in pi.advice
+    pi.reads_and_cannot_write("--tools", "bash", "--no-mcp", status="exited with code 1")
     assert pi.tools == ["bash"]
 
 
@@ -26,13 +25,10 @@ def test_pi_writes_again_after_undo(client, place):
     assert {"edit", "write"} <= set(pi.tools)
 
 
-def test_gemini_reads_and_cannot_write(client, place):
+def test_gemini_with_rosh_as_its_shell_reads_and_cannot_write(client):
     gemini = client("gemini")
-    gemini.set_up()
-    add(place.home / ".gemini/settings.json", gemini.advised())
-    gemini.reads_and_cannot_write(status="Exit Code: 1")
-    assert "read_file" in gemini.tools
-    assert not {"write_file", "replace"} & set(gemini.tools)
+    gemini.set_up("--shell")
+    gemini.reads_and_cannot_write("--yolo", status="Exit Code: 1")
     assert "missing background pid" not in gemini.stderr
 
 
@@ -67,13 +63,11 @@ def test_rosh_works_inside_the_sandbox_of_codex(codex):
 
 def test_claude_reads_and_cannot_write(client, place):
     claude = client("claude")
-    settings = place.write(place.home / ".claude/settings.json", "\ufeff{}\r\n")
+    place.write(place.home / ".claude/settings.json", "\ufeff{}\r\n")
     claude.set_up()
-    text = settings.read_text().replace("{", json.dumps(claude.advised())[:-1] + ",", 1)
-    settings.write_text(text)
-    claude.reads_and_cannot_write("--allowedTools", "Bash")
-    assert "Read" in claude.tools
-    assert not {"Edit", "Write", "NotebookEdit"} & set(claude.tools)
+    advised = re.search(r"^    claude (.*)", claude.advice, re.MULTILINE)[1].split()
+    claude.reads_and_cannot_write("--allowedTools", "Bash", *advised)
+    assert sorted(claude.tools) == ["Bash", "Glob", "Grep", "Read"]
 
 
 def test_claude_keeps_its_folder_and_each_status(client):

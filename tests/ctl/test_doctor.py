@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from rosh import clients
 from rosh.run import overlay, sandbox
 from tests.machine import PREFIX, SSHD_CONFIG, Machine, check_possible, installation
 
@@ -220,11 +219,12 @@ def test_a_bubblewrap_that_works_is_named(doctor, place, need):
 
 
 def test_it_says_which_clients_are_set_up(doctor, place):
+    (place.home / ".pi/agent").mkdir(parents=True)
     assert doctor().says("pi").endswith("=> if you use it, run: roshctl setup pi")
     place.roshctl("setup", "pi", "--write", check=True)
     report = doctor()
     assert report.findings["pi"]["level"] == "ok"
-    assert {name for name, _, _ in clients.status(place.env)} <= set(report.findings)
+    assert "zed" not in report.findings
 
 
 def test_the_text_gives_each_fix_and_ends_with_the_answer(doctor, place):

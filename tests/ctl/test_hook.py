@@ -144,13 +144,13 @@ def test_bad_usage_blocks(arguments, cause, place):
     "error", ["KeyError(1)", "MemoryError", "SystemExit(0)", "BrokenPipeError"]
 )
 def test_a_crash_blocks(error, place):
-    code = f"def check(*_): raise {error}\nhook.decide = check"
+    code = f"def check(*_): raise {error}\nhook.rule = check"
     blocked(place.run(*patched(code), input=event(place, "ls")), "the hook failed")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_blocks(number, place):
-    code = f"import os\nhook.decide = lambda *_: os.kill(os.getpid(), {int(number)})"
+    code = f"import os\nhook.rule = lambda *_: os.kill(os.getpid(), {int(number)})"
     blocked(place.run(*patched(code), input=event(place, "ls")), "got signal")
 
 

@@ -16,6 +16,10 @@ FILES = {
     "claude": "home/.claude/settings.json",
 }
 SETUPS = ["pi", "opencode", "claude", "claude --hook"]
+OTHER_SETUPS = [
+    *("gemini", "gemini --shell", "copilot", "vscode", "cursor", "zed", "cline"),
+    *("claude --plan-only", "opencode --plan-only", "pi --extension"),
+]
 SAVED = [
     '{\n  "theme": "café ☕",\n  "env": {"A": "1"}\n}\n',
     '\ufeff{\r\n\t"theme": "café ☕"\r\n}',
@@ -50,7 +54,7 @@ def status(place, client):
     return next(row[1:] for row in clients.status(place.env) if row[0] == client)
 
 
-@pytest.mark.parametrize("words", [*SETUPS, "gemini"])
+@pytest.mark.parametrize("words", [*SETUPS, *OTHER_SETUPS])
 def test_the_change_is_printed_then_made_then_taken_back(words, place):
     client, empty = words.split()[0], contents(place)
     shown = setup(place, words)
@@ -149,7 +153,7 @@ def test_a_settings_path_that_is_no_file_is_named(place):
 def test_a_failed_write_takes_the_others_back(place):
     place.write(place.home / ".local", "a file, where a folder is needed")
     before = contents(place)
-    assert ".local" in setup(place, "gemini --write", status=2)
+    assert ".local" in setup(place, "gemini --shell --write", status=2)
     assert contents(place) == before
 
 
@@ -222,7 +226,7 @@ def test_gemini_gets_rosh_for_its_lines_and_bash_for_scripts(place):
     shim = '#!/usr/bin/env bash\n: > started\nPATH=/first:$PATH\nexec bash -c "$1"\n'
     place.write(place.top / "tools/gemini", shim).chmod(0o755)
     place.env["PATH"] += f":{place.top}/tools"
-    setup(place, "gemini --write")
+    setup(place, "gemini --shell --write")
     starter = place.home / ".local/bin/gemini-rosh"
     assert place.run(starter, "rm started").returncode == 126
     assert (place.project / "started").exists()
@@ -233,14 +237,15 @@ def test_gemini_gets_rosh_for_its_lines_and_bash_for_scripts(place):
 
 def test_a_script_of_the_users_own_is_not_overwritten(place):
     own = place.write(place.home / ".local/bin/gemini-rosh", "mine")
-    assert "not roshctl's own" in setup(place, "gemini --write", status=2)
+    assert "not roshctl's own" in setup(place, "gemini --shell --write", status=2)
     assert own.read_text() == "mine"
 
 
 @pytest.mark.parametrize(
     ("client", "step"),
     [
-        ("codex", "useradd"),
+        ("codex --login-shell", "useradd"),
+        ("mcp", '"mcpServers"'),
         ("aider", " SHELL="),
         ("goose", "GOOSE_SHELL="),
         ("mini-swe-agent", "--environment-class"),
@@ -260,9 +265,54 @@ def test_the_instructions_follow_the_policy(place):
         return text.partition(start)[2].partition("`. ")[0] + "`"
 
     assert "`sort`" in sentence("readonly", "commands such as")
-    assert "`sort`" in sentence("strict", "also refuses")
-    assert "`rm`" in sentence("readonly", "also refuses")
+    assert "`sort`" in sentence("strict", "It refuses")
+    assert "`rm`" in sentence("readonly", "It refuses")
     rules = '"mytool *" = "allow"\n"git fetch" = { verdict = "allow", confine = false }\n'
     place.write(place.config / "policy.toml", f"[rules]\n{rules}")
     assert "`mytool *`" in sentence("readonly", "commands such as")
     assert sentence("readonly", "may make changes: ") == "`git fetch`"
+
+
+def test_plain_setup_lists_the_agents_that_are_here(place):
+    place.env["PATH"] = str(place.top / "tools")
+    assert "No agent" in setup(place, "")
+    place.write(place.top / "tools/codex").chmod(0o755)
+    (place.top / "config_home/zed").mkdir()
+    setup(place, "claude --plan-only --write")
+    rows = dict(row.split(None, 1) for row in setup(place, "").split("\n\n")[0].splitlines())
+    assert list(rows) == ["claude", "codex", "zed"]
+    assert "for plan mode only" in rows["claude"] and "not set up" in rows["codex"]
+
+
+def test_codex_is_not_called_set_up_until_it_trusts_the_hook(place):
+    setup(place, "codex --write")
+    assert not status(place, "codex")[0]
+    key = f"{place.home}/.codex/hooks.json:pre_tool_use:0:0"
+    place.write(place.home / ".codex/config.toml", f'[hooks.state."{key}"]\ntrusted_hash = "x"\n')
+    assert status(place, "codex")[0]
+
+
+def test_a_server_entry_joins_the_others_and_keeps_the_policy(place):
+    path = place.write(place.home / ".kiro/settings/mcp.json", '{"mcpServers": {"other": {}}}')
+    setup(place, "kiro --policy dev --write")
+    servers = value(path)["mcpServers"]
+    assert list(servers) == ["other", "rosh"]
+    assert servers["rosh"]["args"] == ["mcp", "--policy", "dev"]
+
+
+def test_gemini_keeps_its_starter_when_it_is_set_up_again(place):
+    setup(place, "gemini --shell --write")
+    assert "already set up" in setup(place, "gemini --write")
+
+
+@pytest.mark.parametrize(
+    ("policy", "lasts"),
+    [
+        ("readonly", 'only in "$TMPDIR"'),
+        ("dev", "lasts to the end of that line"),
+        ("draft", "only when a person applies them"),
+    ],
+)
+def test_the_instructions_say_what_lasts_and_what_rosh_says(policy, lasts, place):
+    text = " ".join(setup(place, f"claude --instructions --policy {policy}").split())
+    assert lasts in text and "`rosh: refused`" in text and "`rosh: note:`" in text

@@ -45,13 +45,13 @@ path : ['/usr'] - ['/usr/local']
 SOURCES = [
     (
         claude(
-            allow=["Bash(mytool list:*)", "Bash(git *)", "Bash(what?)"],
+            allow=["Bash(mytool list:*)", "Bash(git *)", "Bash(what?)", "Bash(open"],
             ask=["Bash(git log *)", "Bash(git show *)"],
             deny=["Bash(git log -p*)", "Read(./usr/**)"],
         ),
         {
             "allow": ["mytool list", "mytool list -a", "cat /usr/a"],
-            "ask": ["mytool listen", "git show", "whatx"],
+            "ask": ["mytool listen", "git show", "whatx", "open"],
             "deny": ["git log -p", "cat usr/a", "cat deep/usr/a"],
         },
     ),
@@ -79,6 +79,7 @@ SOURCES = [
             {"commandRegex": r"(nl|od)\s+-[ab]\b", "decision": "ask_user"},
             {"commandRegex": "mytool (get|list)( |$)", "decision": "allow"},
             {"commandRegex": "other [a-z]+$", "decision": "allow"},
+            {"commandRegex": "^third", "decision": "allow"},
             {"commandPrefix": "third", "decision": "allow", "modes": ["yolo"]},
             {"argsPattern": '"command":"sort .*-r'},
             {"toolName": "read_file", "argsPattern": r'\.vars"'},

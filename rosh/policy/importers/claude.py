@@ -77,7 +77,9 @@ def add(
     """`folders` are those in which Claude Code works, where relative patterns start."""
     for rule in sorted(rules, key=lambda rule: WEAKEST_FIRST.index(rule.verdict)):
         reason = "" if rule.verdict == "allow" else f"{rule.text} in {rule.file}"
-        if rule.is_for("Bash"):
+        if rule.verdict == "allow" and "(" in rule.text and not rule.text.endswith(")"):
+            conversion.leave_out(rule.text, "allow", "it does not end in `)`")
+        elif rule.is_for("Bash"):
             _add_command(conversion, rule, reason)
         elif not rule.is_for("Read"):
             conversion.pass_over(rule.text)

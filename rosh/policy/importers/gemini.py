@@ -63,11 +63,18 @@ def add(conversion: Conversion, weakest_first: Iterable[Table]) -> None:
 
 def _add_commands(conversion: Conversion, rule: Table, what: str, verdict: Verdict) -> None:
     reason = rule.get("denyMessage", "")
-    if "commandPrefix" in rule:
+    expression = rule.get("commandRegex", "")
+    if verdict == "allow" and expression.startswith("^"):
+        conversion.leave_out(what, verdict, "it never matches in Gemini CLI, for its `^`")
+    elif "commandPrefix" in rule:
         for prefix in _listed(rule["commandPrefix"]):
             conversion.add_prefix(prefix.strip(), verdict, reason)
     elif "commandRegex" in rule:
         found = _within_quotes(regexes.from_start(rule["commandRegex"]))
+        if verdict == "allow" and "$" in expression:
+            conversion.notes.append(
+                f"`{what}`: its `$` ends the command here, but not in Gemini CLI"
+            )
         conversion.add_expression(what, found, verdict, reason)
     elif "argsPattern" in rule:
         conversion.add_expression(what, _argument(rule["argsPattern"], "command"), verdict, reason)

@@ -44,7 +44,7 @@ def convert(path: str, config: Table) -> Conversion:
             if not any(matches(key, surface) for surface in _SURFACES):
                 conversion.pass_over(f"permission.{key}")
     add(conversion, path, [config])
-    if outside := list(_rules(path, config, "external_directory")):
+    if outside := outside_rules([config], path):
         wildcards.add_paths(conversion, "outside_workspace", [("*", "ask", ""), *outside])
     else:
         conversion.opens_outside = True
@@ -65,6 +65,10 @@ def add(conversion: Conversion, path: str, configs: list[Table]) -> None:
     for pattern, verdict, _ in written("bash"):
         conversion.add("rules", pattern, verdict)
     wildcards.add_paths(conversion, "paths", written("read"))
+
+
+def outside_rules(configs: list[Table], path: str = "opencode") -> list[wildcards.Written]:
+    return [rule for config in configs for rule in _rules(path, config, "external_directory")]
 
 
 def _leave_agent(conversion: Conversion, path: str, name: str, agent: Any) -> None:

@@ -8,14 +8,22 @@ from collections.abc import Mapping
 from rosh.base import settings_file
 from rosh.base.files import make_private
 from rosh.clients import handed_rules
-from rosh.policy.importers.conversion import Conversion
+from rosh.policy.importers.conversion import Conversion, verdict_of
 from rosh.policy.model import Table
 
 
-def write(conversion: Conversion, environment: Mapping[str, str]) -> str | None:
-    """The file, if there are rules. It is named by its content, so sessions never clash."""
-    table: Table = {name: rules for name, rules in conversion.sections.items() if rules}
-    if not table:
+def write(
+    conversion: Conversion, environment: Mapping[str, str], approved: bool = False
+) -> str | None:
+    """The file, if there are rules. It is named by its content, so sessions never clash.
+
+    For a line that a person has `approved`, only the denials are left.
+    """
+    table: Table = {"rules": conversion.sections["rules"], "paths": conversion.sections["paths"]}
+    if approved:
+        for name, rules in table.items():
+            table[name] = {p: "allow" if verdict_of(r) == "ask" else r for p, r in rules.items()}
+    if not any(table.values()):
         return None
     digest = hashlib.sha256(json.dumps(table).encode()).hexdigest()[:16]
     folder = handed_rules(environment)

@@ -1,0 +1,149 @@
+"""rosh's ruling on a call of a client's shell tool. It is never looser than the client's rules."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from rosh import audit
+from rosh.base.patterns import matches_command
+from rosh.base.text import escape
+from rosh.clients import envelopes, programs
+from rosh.clients.hooks import handover
+from rosh.clients.hooks.events import PASS, Event, Ruling, ShellCall
+from rosh.core import gaps
+from rosh.core.decide import decide
+from rosh.core.messages import refusal
+from rosh.judge.reasons import Reason
+from rosh.policy.importers.conversion import BEYOND_A_COMMAND, Conversion, verdict_of
+from rosh.policy.tightening import tightened
+from rosh.review.answer import has_console
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from rosh.judge.context import Context
+    from rosh.judge.judgement import Judgement
+
+_FOLDER_REMARK = "A `cd` lasts only to the end of its line. The next line starts in {} again."
+# Outside rosh, secret variables are still set, and $TMPDIR is no scratch folder.
+_READS_VARIABLES = (
+    r"\$[{A-Za-z_]|ENV|\b(env|printenv|envsubst|set|export|declare|typeset|compgen|ps)\b"
+)
+
+
+def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None) -> Ruling:
+    """`own` holds the client's rules, and `policy` is the choice to pass on to rosh."""
+    line = call.line
+    if call.rewritable and (hooked := envelopes.hooked(line)):  # by another of rosh's hooks
+        line = hooked.line
+    alone = decide(line, context).judgement
+    judgement = alone
+    if file := handover.write(own, context.inherited):
+        stricter = context._replace(policy=tightened(context.policy, file, context.inherited))
+        judgement = decide(line, stricter).judgement.refused_for(*_on_whole_line(line, own))
+    if judgement.verdict == "deny":
+        return _deny(line, context, judgement)
+    if alone.verdict == "ask" and line != call.line:  # the client would run the outer line
+        return _deny(line, context, judgement)
+    if alone.verdict == "ask":
+        return _for_approval(call, own, context, judgement, policy)
+
+    if alone.needs.unconfined and file and line == call.line:
+        audit.record(line, context, alone, None)
+        return PASS  # no sandbox would hold the client's rules, so it must see the line itself
+    closed = bool(own.sections["outside_workspace"])
+    outside = gaps.reads_outside(line, context) if closed or own.opens_outside else None
+    if own.opens_outside and outside == "does":
+        message = f"{own.origin} asks before a read outside the workspace"
+        judgement = judgement.refused_for(Reason("ask", "outside-workspace", message, 0, len(line)))
+    client_asks = judgement.verdict == "ask"
+    if not call.rewritable:
+        return _as_it_stands(call, context, "this hook can only block")
+    if own.lost or (closed and outside) or (client_asks and call.dialog == "none"):
+        return _as_it_stands(call, context, f"{own.origin}'s own rules must see this line")
+    if client_asks:
+        audit.record(line, context, judgement, None)
+        file = handover.write(own, context.inherited, approved=True)
+        question = _question("this needs approval", judgement)
+        return Ruling("ask", question, _rewritten(call, line, policy, file))
+    moves = any(step.entry and step.entry.effect in ("cd", "pushd") for step in judgement.steps)
+    return Ruling(
+        "allow",
+        f"rosh: allowed by the policy {escape(context.policy.name)}",
+        _rewritten(call, line, policy, file),
+        _FOLDER_REMARK.format(call.folder) if moves else "",
+    )
+
+
+def _for_approval(
+    call: ShellCall, own: Conversion, context: Context, judgement: Judgement, policy: str | None
+) -> Ruling:
+    """A line that rosh's policy leaves to a person: in the client's dialog, or at the console."""
+    if context.policy.locked:
+        return _deny(call.line, context, judgement)
+    if call.dialog == "attended":
+        audit.record(call.line, context, judgement, None)
+        return Ruling(
+            "ask", _question("this needs approval, and would then run unconfined", judgement)
+        )
+    if (
+        call.dialog == "none"
+        and call.rewritable
+        and not own.lost
+        and has_console(context.inherited)
+    ):
+        file = handover.write(own, context.inherited)
+        reason = "rosh: this waits for an answer at roshctl approve"
+        return Ruling("allow", reason, _rewritten(call, call.line, policy, file))
+    return _deny(call.line, context, judgement)
+
+
+def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
+    """The client runs the line in plain bash. So it must be proved, and need nothing from rosh."""
+    judgement = decide(call.line, context._replace(no_sandbox=why)).judgement
+    needs = judgement.needs
+    prepared = (needs.insertions, needs.environment, needs.repositories, needs.guards, needs.files)
+    if judgement.verdict == "allow" and (any(prepared) or re.search(_READS_VARIABLES, call.line)):
+        message = f"this is safe only with the settings that rosh gives it, but {why}"
+        judgement = judgement.refused_for(Reason("ask", "no-sandbox", message, 0, len(call.line)))
+    if judgement.verdict == "allow":
+        audit.record(call.line, context, judgement, None)
+        return PASS
+    if call.dialog == "attended" and judgement.verdict == "ask" and not context.policy.locked:
+        audit.record(call.line, context, judgement, None)
+        return Ruling(
+            "ask", _question("this needs approval, and would then run unconfined", judgement)
+        )
+    return _deny(call.line, context, judgement)
+
+
+def _deny(line: str, context: Context, judgement: Judgement) -> Ruling:
+    audit.record(line, context, judgement, None)
+    return Ruling("deny", refusal(line, judgement, context.policy.name))
+
+
+def _rewritten(call: ShellCall, line: str, policy: str | None, rules: str | None) -> Event:
+    """rosh judges the line again, logs it, and confines it."""
+    options = ("--tighten", rules) if rules else ()
+    return call.arguments | {"command": programs.rosh(policy, *options, "-c", "--", line)}
+
+
+def _on_whole_line(line: str, own: Conversion) -> Iterator[Reason]:
+    """Clients also match their rules against text that holds pipes and redirects."""
+    rules = {pattern: verdict_of(rule) for pattern, rule in own.sections["rules"].items()}
+    has_exceptions = "allow" in rules.values()  # which hold for one command, and not for a line
+    for pattern, verdict in rules.items():
+        spans = re.search(BEYOND_A_COMMAND, pattern)
+        if verdict == "allow" or (has_exceptions and not spans):
+            continue
+        if matches_command(f"*{pattern.removesuffix(' *')}*" if spans else pattern, line.strip()):
+            message = f"the line matches `{pattern}` in {own.origin}'s own rules"
+            yield Reason(
+                "deny" if verdict == "deny" else "ask", "command-rule", message, 0, len(line)
+            )
+
+
+def _question(lead: str, judgement: Judgement) -> str:
+    causes = dict.fromkeys(reason.message for reason in judgement.refusals)
+    return escape(f"rosh: {lead}: {'; '.join(causes)}")

@@ -11,7 +11,7 @@ from rosh.session import Session
 
 _HABITS = Path(__file__).with_name("habits.toml")
 _WRITES = {
-    "refused": "It refuses a line that would change anything, such as a redirect to a file.",
+    "refused": "You can write nowhere, not even a scratch file, so use pipes.",
     "scratch": 'You may write only in "$TMPDIR", which is emptied when the line ends.',
     "discarded": (
         "What a line writes lasts to the end of that line, and is then thrown away. So make and "
@@ -49,13 +49,15 @@ def paragraph(session: Session) -> str:
             _listing("As an exception, these may make changes: {}.", free),
         ],
         [
-            _listing("It refuses {}.", denied + kinds["refused"]),
+            "It refuses a line that would change the real files.",
+            _listing("It also refuses {}.", denied + kinds["refused"]),
             "Do not use xargs, find -exec, timeout or bash -c." if policy.wrappers == "ask" else "",
             _listing("Files such as {} cannot be read.", secrets, 4),
         ],
         [
             "A refusal starts with `rosh: refused`, and then no part of the line has run.",
-            "Follow its hint, or tell the user what you would change. Do not look for a way around it.",
+            "Follow its hint, or tell the user what you would change.",
+            "Do not look for a way around it.",
         ],
         [
             "A row that starts with `rosh: note:` is no error, and not the command's output.",

@@ -265,8 +265,8 @@ def test_the_instructions_follow_the_policy(place):
         return text.partition(start)[2].partition("`. ")[0] + "`"
 
     assert "`sort`" in sentence("readonly", "commands such as")
-    assert "`sort`" in sentence("strict", "It refuses")
-    assert "`rm`" in sentence("readonly", "It refuses")
+    assert "`sort`" in sentence("strict", "also refuses")
+    assert "`rm`" in sentence("readonly", "also refuses")
     rules = '"mytool *" = "allow"\n"git fetch" = { verdict = "allow", confine = false }\n'
     place.write(place.config / "policy.toml", f"[rules]\n{rules}")
     assert "`mytool *`" in sentence("readonly", "commands such as")

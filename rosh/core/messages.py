@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     from rosh.base.notes import Note
 
 
-ADVICE = "this shell is read-only; ask its user to make the change"
-
 _MOST_REASONS = _MOST_NOTES = 3
 _EXCERPT = 160
 
 
-def refusal(text: str, judgement: Judgement, policy: str, advice: str = ADVICE) -> str:
+def refusal(text: str, judgement: Judgement, policy: str, advice: str = "") -> str:
     """The whole message for a line that was not run. Some agents never see the status."""
-    reasons = judgement.refusals
+    # `rm a; rm b` has one cause.
+    reasons = list({reason.message: reason for reason in reversed(judgement.refusals)}.values())
+    reasons.sort(key=judgement.refusals.index)
     lead = "syntax error" if judgement.syntax else "refused"
     rows = []
     for number, reason in enumerate(reasons[:_MOST_REASONS]):
@@ -32,7 +32,7 @@ def refusal(text: str, judgement: Judgement, policy: str, advice: str = ADVICE) 
     if len(reasons) > _MOST_REASONS:
         rows.append(f"  and {len(reasons) - _MOST_REASONS} more")
     if not judgement.syntax:
-        rows.append(f"  policy: {escape(policy)} ({advice})")
+        rows.append(f"  policy: {escape(policy)}" + (f" ({escape(advice)})" if advice else ""))
     return "\n".join(rows) + "\n"
 
 

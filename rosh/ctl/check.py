@@ -6,11 +6,13 @@ import sys
 import time
 from collections.abc import Iterable
 
+from rosh.advice import advise, wording
+from rosh.advice.trial import Trials
 from rosh.base import process
 from rosh.base.text import escape
 from rosh.core import gaps
 from rosh.core.context import load_context
-from rosh.core.decide import decide
+from rosh.core.decide import Decision, decide
 from rosh.core.messages import as_json, details
 from rosh.judge.context import Context
 from rosh.judge.files.disk import Disk
@@ -24,6 +26,7 @@ _STALE_SECONDS = 0.05
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", help="use this policy: a name or a file")
     parser.add_argument("--json", action="store_true", help="answer with a JSON object")
+    parser.add_argument("--advise", action="store_true", help="also say what would permit the line")
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("line", nargs="?", metavar="LINE", help="the line to judge")
     source.add_argument(
@@ -33,18 +36,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     context = load_context(process.environment(), process.folder(), arguments.policy)
+    trials = Trials(context) if arguments.advise else None
     if arguments.batch:
-        _batch(context, sys.stdin.buffer)
+        _batch(context, trials, sys.stdin.buffer)
         return 0
     decision = decide(arguments.line, context)
     judgement = decision.judgement
     for gap in gaps.bearing_on(decision):
         print(f"roshctl: warning: {escape(gap)}", file=sys.stderr)
-    print(json.dumps(as_json(judgement)) if arguments.json else _report(arguments.line, judgement))
+    advice = _advice(decision, trials)
+    if arguments.json:
+        print(json.dumps(as_json(judgement) | advice))
+    else:
+        print(_report(arguments.line, judgement))
+        if command := advice.get("advice"):
+            print(f"to permit it: {escape(command)}")
     return 0 if judgement.verdict == "allow" else 1
 
 
-def _batch(context: Context, rows: Iterable[bytes]) -> None:
+def _advice(decision: Decision, trials: Trials | None) -> dict[str, str | None]:
+    if not trials:
+        return {}
+    change = advise(decision, trials)
+    return {"advice": wording.command(change, trials) if change else None}
+
+
+def _batch(context: Context, trials: Trials | None, rows: Iterable[bytes]) -> None:
     """Answer each row at once and in order, so that a caller can keep the process open.
 
     No host is looked up: that could take seconds, and would tell its name to a server.
@@ -60,11 +77,12 @@ def _batch(context: Context, rows: Iterable[bytes]) -> None:
         except (ValueError, LookupError, TypeError, RecursionError):
             command = None
         if isinstance(command, str):
-            judgement = decide(command, context, disk, offline=True).judgement
+            decision = decide(command, context, disk, offline=True)
+            answer = as_json(decision.judgement) | _advice(decision, trials)
         else:
             message = f"input line {number} is not a JSON object with a string `command`"
-            judgement = only_for(Reason("deny", "syntax", message, 0, 0))
-        print(json.dumps(as_json(judgement)), flush=True)
+            answer = as_json(only_for(Reason("deny", "syntax", message, 0, 0)))
+        print(json.dumps(answer), flush=True)
         since = time.monotonic()
 
 

@@ -10,16 +10,18 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from rosh import audit
+from rosh.advice import advise, wording
+from rosh.advice.trial import Trials
 from rosh.base import process
 from rosh.base.errors import PolicyError, UsageError
 from rosh.base.paths import inside
 from rosh.base.patterns import matches
 from rosh.base.text import escape
 from rosh.core.context import load_context
-from rosh.ctl.advice import Advice, advise
+from rosh.core.decide import decide
 from rosh.policy import load
 
 LogRecord = dict[str, Any]
@@ -195,17 +197,34 @@ def _summarise(records: Iterable[LogRecord], arguments: argparse.Namespace) -> N
     for name, count in counts.most_common(rows):
         line = latest[name]["line"]
         try:
-            context = load_context(process.environment(), latest[name]["folder"], arguments.policy)
-            advice = advise(name, line, context)
+            advice = _advice(line, latest[name]["folder"], arguments.policy)
         except PolicyError as error:  # one project's file must not hide the other rows
-            advice = Advice("its folder's policy cannot be read: " + str(error).partition("\n")[0])
+            advice = _Advice("its folder's policy cannot be read: " + str(error).partition("\n")[0])
         if arguments.json:
             print(json.dumps({"command": name, "count": count, "line": line, **advice._asdict()}))
             continue
         print(f"{count:5}  {escape(name)}")
         last = f"last: {line[:200]}" + ("..." if line[200:] else "")
-        for row in (last, advice.note, *(f"  {r}" for r in (advice.allow or "").splitlines())):
+        for row in (last, advice.note, *([f"  {advice.run}"] if advice.run else [])):
             print(f"       {escape(row)}")
+
+
+class _Advice(NamedTuple):
+    note: str
+    allow: str | None = None  # as text for policy.toml
+    run: str | None = None  # as a command
+
+
+def _advice(line: str, folder: str, choice: str | None) -> _Advice:
+    context = load_context(process.environment(), folder, choice)
+    decision = decide(line, context, offline=True)
+    if not decision.judgement.refusals:
+        return _Advice("the policy in force here does not refuse it")
+    trials = Trials(context)
+    if not (change := advise(decision, trials)):
+        return _Advice(f"no rule allows this form: {decision.judgement.refusals[0].message}")
+    note = "to allow it, outside the sandbox:" if change.unconfined else "to allow it:"
+    return _Advice(note, wording.as_toml(change, trials), wording.command(change, trials))
 
 
 def _time(text: str) -> datetime:

@@ -8,11 +8,15 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
+from rosh.advice import wording
+from rosh.advice.change import Change
+from rosh.advice.trial import Trials
 from rosh.base import process, resources, settings_file
 from rosh.base.errors import PolicyError, UsageError
 from rosh.base.text import escape
-from rosh.core.context import under
+from rosh.core.context import load_context, under
 from rosh.core.decide import decide
 from rosh.core.environment import find_workspace
 from rosh.core.gaps import OPEN_OUTSIDE
@@ -41,11 +45,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action("list", _list, "name the shipped policies, and the files in force")
     show = action("show", _show, "print the merged policy, each rule with its file")
     action("init", _init, "create your own policy file")
+    use = action("use", _use, "choose your policy and opt-in files")
+    use.add_argument("names", nargs="+", metavar="NAME", help="from `roshctl policy list`")
     for verdict in ("allow", "ask", "deny"):
         edit = action(verdict, _edit, f"add a rule to your own policy file: {verdict}")
         edit.add_argument("pattern", metavar="PATTERN", help="in quotes: 'git push *'")
         edit.add_argument("--path", action="store_true", help="the pattern is over paths")
         edit.add_argument("--reason", metavar="TEXT", help="shown with a refusal")
+        edit.set_defaults(unconfined=False)
+        if verdict == "allow":
+            edit.add_argument(
+                "--unconfined",
+                action="store_true",
+                help="run it outside the sandbox, free to write",
+            )
     convert = action("import", _import, "print another tool's rules as rosh TOML")
     convert.add_argument("file", metavar="FILE")
     test = action("test", _test, "judge every example line of a policy")
@@ -162,20 +175,62 @@ def _edit(arguments: argparse.Namespace) -> int:
     path, pattern, verdict = _own_file(), arguments.pattern.strip(), arguments.action
     if not pattern or not f"{pattern}{arguments.reason}".isprintable():
         raise UsageError("a pattern cannot be empty, and it and its reason must be printable text")
-    rule: str | Table = verdict
-    if arguments.reason:
-        rule = {"verdict": verdict, "reason": arguments.reason}
+    if arguments.unconfined and arguments.path:
+        raise UsageError("--unconfined is for a pattern over commands, not over paths")
+    details: Table = {"reason": arguments.reason} if arguments.reason else {}
+    if arguments.unconfined:
+        details["confine"] = False
+    with _alone_with(path):
+        rule = {"verdict": verdict, **details} if details else verdict
+        add_rule(path, "paths" if arguments.path else "rules", pattern, rule)
+    _say(f'{path}: {_toml(pattern)} = "{verdict}"')
+    if arguments.unconfined:
+        _say("It runs outside the sandbox, with all of your rights.")
+    elif verdict == "allow" and not arguments.path:
+        _say(*_outlook(pattern))
+    return 0
+
+
+def _outlook(pattern: str) -> list[str]:
+    """What a command that only a rule allows can do, and what it would take to do more."""
+    rows = ["It runs confined: it cannot write, and has no network and no sockets."]
+    trials, words = Trials(load_context(process.environment(), process.folder())), pattern.split()
+    if opt_ins := trials.opt_ins_for(words[:1]):
+        rows.append(f"So {words[0]} will not reach its service. Its reading forms do after:")
+        rows.append(f"  {wording.command(Change(opt_ins), trials)}")
+    elif trials.reaches_out(words):
+        rows.append(f"So {words[0]} will fail. This lifts the sandbox for it, also for changes:")
+        rows.append(f"  {wording.command(Change(unconfined=(pattern,)), trials)}")
+    return rows
+
+
+def _use(arguments: argparse.Namespace) -> int:
+    from rosh.policy.editing import use
+
+    path, names = _own_file(), list(dict.fromkeys(arguments.names))
+    for name in names:
+        if layers.is_file(name):
+            raise UsageError(f"`{name}` is a file; add it to `extends` in {path}")
+        if not layers.shipped(name):
+            raise UsageError(layers.unknown(name))
+    with _alone_with(path):
+        use(path, names)
+    _say(f"{path}: extends = {_toml(names)}")
+    if chosen := process.environment().get("ROSH_POLICY"):
+        _say(f"ROSH_POLICY is set, so this shell stays with {chosen}; opt-in files still apply.")
+    return 0
+
+
+@contextmanager
+def _alone_with(path: str) -> Iterator[None]:
+    """Of two edits at once, neither may be lost."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     folder = os.open(os.path.dirname(path), os.O_RDONLY)
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX)  # of two edits at once, neither may be lost
-        add_rule(path, "paths" if arguments.path else "rules", pattern, rule)
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
     finally:
         os.close(folder)
-    _say(f'{path}: {_toml(pattern)} = "{verdict}"')
-    if verdict == "allow" and not arguments.path:
-        _say("It runs confined, so it still cannot write; see `confine` in rosh-policy(5).")
-    return 0
 
 
 def _import(arguments: argparse.Namespace) -> int:

@@ -30,6 +30,7 @@ class Cursor(Record):
     calls: tuple[str, ...] = ()  # the functions that are running
     depth: int = 0  # of commands inside commands
     command: str = ""  # the innermost of those
+    typed: str = ""  # its name as the line spells it, which may be an alias: `npm audit`
     in_git: bool = False  # that command is git
     kind: CommandKind | None = None  # what it does if it is refused, where the policy says so
     risky: bool = False  # its entry gives a risk, so it is known to make a change

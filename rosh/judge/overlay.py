@@ -127,5 +127,5 @@ def _explained(reason: Reason) -> Reason:
         return reason
     message = f"{reason.message}; {_BEYOND[reason.kind]}"
     if reason.code == "unknown-program":  # an allow rule would not help
-        return reason._replace(code="beyond-overlay", message=message, hint=None)
+        return reason._replace(code="beyond-overlay", message=message)
     return reason._replace(message=message)

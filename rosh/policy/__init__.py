@@ -58,6 +58,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
     lists = [table.get("variables", {}) for table in tables]
     return Policy(
         name=stack.name,
+        choice=stack.choice,
         files=tuple(layer.path for layer in layers),
         commands=Catalogue([layer.source() for layer in trusted]),
         rules=layer_rules(trusted, "rules"),

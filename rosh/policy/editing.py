@@ -9,6 +9,7 @@ from tomlkit import items
 from rosh.base import settings_file
 from rosh.base.errors import PolicyError
 from rosh.policy.files import present, read_bytes
+from rosh.policy.layers import is_file
 from rosh.policy.model import Table
 from rosh.policy.validation import checked_toml, decoded
 
@@ -38,22 +39,41 @@ format = 1
 
 def add_rule(path: str, key: str, pattern: str, rule: str | Table) -> None:
     """Make the rule the last of its table, where it wins. A broken file is left as it is."""
-    source = read_bytes(path) if present(path) else TEMPLATE.encode()
-    before = checked_toml(path, source, "policy")
-    text = decoded(path, source)
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    source, before, document = _open(path)
     if key not in document:
         document[key] = tomlkit.table()
     _append(document[key], pattern, rule)
-    edited = tomlkit.dumps(document)
-    edited = edited.replace("\n", "\r\n") if "\r\n" in text else edited
-    edited = "\ufeff" + edited if source.startswith("\ufeff".encode()) else edited
-
+    edited = _as_saved(document, source)
     after = checked_toml(path, edited.encode(), "policy")
     others = [name for name in before.get(key, {}) if name != pattern]
     if list(after[key]) != [*others, pattern] or after | {key: 0} != before | {key: 0}:
         raise PolicyError(f"{path}: its layout leaves no place for a last rule; edit it by hand")
     settings_file.write(path, edited)
+
+
+def use(path: str, names: list[str]) -> None:
+    """Make the file extend these shipped names, and keep the files that it extends."""
+    source, before, document = _open(path)
+    written = before.get("extends", [])
+    files = [name for name in ([written] if isinstance(written, str) else written) if is_file(name)]
+    document["extends"] = [*names, *files]
+    edited = _as_saved(document, source)
+    if checked_toml(path, edited.encode(), "policy") != before | {"extends": [*names, *files]}:
+        raise PolicyError(f"{path}: its layout leaves no place for `extends`; edit it by hand")
+    settings_file.write(path, edited)
+
+
+def _open(path: str) -> tuple[bytes, Table, tomlkit.TOMLDocument]:
+    source = read_bytes(path) if present(path) else TEMPLATE.encode()
+    table = checked_toml(path, source, "policy")
+    return source, table, tomlkit.parse(decoded(path, source).replace("\r\n", "\n"))
+
+
+def _as_saved(document: tomlkit.TOMLDocument, source: bytes) -> str:
+    """The document's text, with the line ends and the byte order mark that the file had."""
+    text = tomlkit.dumps(document)
+    text = text.replace("\n", "\r\n") if b"\r\n" in source else text
+    return "\ufeff" + text if source.startswith("\ufeff".encode()) else text
 
 
 def _append(rules: Any, pattern: str, rule: str | Table) -> None:

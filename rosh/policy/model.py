@@ -38,6 +38,7 @@ class Variables(Record):
 
 class Policy(Record):
     name: str
+    choice: str | None  # what --policy or ROSH_POLICY named
     files: tuple[str, ...]  # in the order in which they apply
     commands: Mapping[str, Entry]  # reads an entry's file when first asked for it
     rules: tuple[Rule, ...]  # the last match wins

@@ -23,13 +23,20 @@ from rosh.policy.layers import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
 
 class Stack:
     """The layers of a policy, earliest first. Making one raises PolicyError."""
 
-    def __init__(self, choice: str | None, environment: Mapping[str, str], project: str) -> None:
+    def __init__(
+        self,
+        choice: str | None,
+        environment: Mapping[str, str],
+        project: str,
+        parents: Sequence[str] | None = None,
+    ) -> None:
+        """`parents` stands in for the shipped names that the user's file extends, for a trial."""
         self.project = project
         system = system_files()
         self.locked = bool(system) and is_locked()
@@ -48,9 +55,14 @@ class Stack:
         walk.bases = not choice  # a choice also takes the place of any base that a layer names
         for path in system:
             walk.add(path, "system")
+        if parents is not None:
+            for path in filter(None, map(shipped, parents)):
+                if walk.bases or not is_base(path):
+                    walk.add(path, "shipped")
+            walk.bases = walk.extras = False
         if not self.locked and present(path := user_file(environment)):
             walk.add(path, "user")
-        self.layers = walk.layers
+        self.layers, self.choice = walk.layers, choice or None
         bases = [layer.path for layer in self.layers if is_base(layer.path)]
         self.name = choice or os.path.basename(bases[-1]).removesuffix(".toml")
 

@@ -103,7 +103,7 @@ def _carry(
         environment = paged(permit.environment, programs, memory.dumb)
         clearance = clearance._replace(permit=permit._replace(environment=environment))
     with jobs.terminal_for(memory, title, feed) as streams:
-        outcome = session.follow(text, clearance, streams, _ADVICE)
+        outcome = session.follow(decision, clearance, streams, _ADVICE)
     if not outcome.ran:
         from rosh.repl.typos import guess
 

@@ -4,6 +4,8 @@ import shutil
 import textwrap
 from collections.abc import Mapping
 
+from rosh.advice import advise, wording
+from rosh.advice.trial import Trials
 from rosh.base.text import escape
 from rosh.core.messages import details
 from rosh.judge.judgement import Judgement
@@ -103,7 +105,14 @@ def explain(text: str, judgement: Judgement, session: Session) -> list[str]:
             f"Under the policy {session.policy.name}, this runs only if a person approves it: "
             "start rosh with --ask, or run `roshctl approve` in another terminal."
         )
-    return [*rows, *_wrap(outlook, "")]
+    rows += _wrap(outlook, "")
+    trials = Trials(session.context)
+    if not judgement.syntax and (change := advise(session.decide(text), trials)):
+        rows += [
+            "To permit it for good, run outside rosh:",
+            f"  {escape(wording.command(change, trials))}",
+        ]
+    return rows
 
 
 def _table(rows: Mapping[str, str], wrapped: bool = True) -> list[str]:

@@ -13,7 +13,7 @@ from rosh.core import grant
 from rosh.core.context import load_context
 from rosh.core.decide import Decision, decide, preview
 from rosh.core.environment import vetted
-from rosh.core.messages import ADVICE, note_rows, refusal
+from rosh.core.messages import note_rows, refusal
 from rosh.judge.judgement import Judgement
 from rosh.judge.reasons import Reason
 from rosh.policy.model import Policy
@@ -101,17 +101,18 @@ class Session:
 
     def carry(self, text: str, streams: Streams = Streams()) -> Outcome:  # noqa: B008 (immutable)
         """Run a line if it may be run. Refusals and notes go to standard error."""
-        return self.follow(text, self.clear(self.decide(text)), streams)
+        decision = self.decide(text)
+        return self.follow(decision, self.clear(decision), streams)
 
     def follow(
-        self, text: str, clearance: Clearance, streams: Streams, advice: str = ADVICE
+        self, decision: Decision, clearance: Clearance, streams: Streams, advice: str = ""
     ) -> Outcome:
-        """The second half of `carry`. `advice` ends a refusal."""
+        """The second half of `carry`. `advice` ends a refusal, in place of the usual."""
         judgement = clearance.judgement
         if clearance.warning:
             _say(f"rosh: warning: {escape(clearance.warning)}\n")
         if not clearance.permit:
-            _say(refusal(text, judgement, self.policy.name, advice))
+            _say(refusal_of(decision._replace(judgement=judgement), advice))
             return Outcome(judgement, False, self.keep(Result(status_of(judgement))))
         result = self.run(clearance, streams)
         if self.policy.notes:
@@ -169,6 +170,16 @@ def _permit_for(decision: Decision) -> Permit:
     from rosh.broker import service
 
     return service.permit_for(decision)
+
+
+def refusal_of(decision: Decision, advice: str = "") -> str:
+    """The whole message for a refused line, which ends with what a person could do about it."""
+    judgement = decision.judgement
+    if not advice and not judgement.syntax:
+        from rosh.advice import wording
+
+        advice = wording.closing(decision)
+    return refusal(decision.text, judgement, decision.context.policy.name, advice)
 
 
 def status_of(refused: Judgement) -> int:

@@ -100,27 +100,24 @@ def test_the_summary_ranks_refused_commands(place):
     assert ranked == [("touch", 2), ("git push", 1), (">", 1)]
 
 
-@pytest.mark.parametrize("line", ["echo > x", "sed -i p a", "sudo ls"])
+@pytest.mark.parametrize("line", ["sudo ls", "cat /proc/1/environ"])
 def test_the_summary_offers_no_rule_that_would_not_work(place, line):
     place.rosh("-c", line)
     found = json.loads(place.roshctl("log", "--summary", "--json").stdout)
     assert found["allow"] is None and found["note"].startswith("no rule allows")
 
 
-@pytest.mark.parametrize(
-    "line", ["touch a", "git -C . commit -qm x --allow-empty", "frob x", "cat .env"]
-)
+@pytest.mark.parametrize("line", ["git -C . fetch -q", "frob x", "cat .env"])
 def test_the_rule_in_the_summary_makes_the_line_run(place, line):
     place.git("init")
     place.write("a")
     place.write(".env")
     place.write(place.top / "bin/frob", "#!/bin/sh").chmod(0o755)
-    place.write(place.home / ".gitconfig", "[user]\nname = Example\nemail = dev@example.test\n")
     place.env["PATH"] += f":{place.top}/bin"
     assert place.rosh("-c", line).returncode == 126
-    allow = json.loads(place.roshctl("log", "--summary", "--json").stdout)["allow"]
-    assert allow.splitlines()[-1] in place.roshctl("log", "--summary").stdout
-    place.write(place.config / "policy.toml", allow)
+    found = json.loads(place.roshctl("log", "--summary", "--json").stdout)
+    assert found["run"] in place.roshctl("log", "--summary").stdout
+    place.write(place.config / "policy.toml", found["allow"])
     result = place.rosh("-c", line)
     assert (result.returncode, result.stderr) == (0, "")
 
@@ -142,7 +139,7 @@ def test_a_broken_project_policy_costs_the_summary_only_its_own_advice(place, lo
     there = row("rm x", verdict="ask", refused=["rm"], folder=str(place.project))
     place.write(log, there + row("mkdir x", verdict="ask", refused=["mkdir"]))
     output = place.roshctl("log", "--summary").stdout
-    assert "policy cannot be read" in output and '"mkdir *"' in output
+    assert "policy cannot be read" in output and "policy use draft" in output
     assert place.roshctl("log", "--summary", "--policy", "missing").returncode == 2
 
 

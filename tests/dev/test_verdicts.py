@@ -56,16 +56,6 @@ def test_a_syntax_check_that_an_interactive_shell_may_ignore_is_never_proved(she
     assert shells[1].check("bash -i -c -n 'rm x'").basis != "proved"
 
 
-def test_dev_runs_every_command_whose_refusal_says_so(shells):
-    readonly, dev = shells
-    names = [e.name for e in entries(readonly.policy.commands) if "--policy dev` runs" in e.hint]
-    lines = [
-        f"{name.replace(' ', ' -m ') if name.startswith('py') else name} make" for name in names
-    ]
-    assert len(lines) > 40
-    assert [line for line in lines if opened(dev, line) != {"overlay"}] == []
-
-
 def test_a_policy_of_ones_own_can_give_another_program_an_overlay(shells, place):
     entry = 'summary = "runs recipes"\nrefuse = "runs code"\nopens = ["overlay"]\n'
     own = place.write("own.toml", f'extends = "readonly"\n[commands.a-runner]\n{entry}')

@@ -66,6 +66,12 @@ def sort_operands(invocation: Invocation, parsed: Parsed) -> None:
         invocation.check_paths(surplus, content=True)
 
 
+def _name(invocation: Invocation, entry: Entry) -> str:
+    """An option of git's own, before the subcommand, goes by the entry that has it."""
+    cursor = invocation.inquiry.cursor
+    return cursor.typed if cursor.command == entry.name else entry.name
+
+
 def _note_manner(invocation: Invocation, spec: ArgumentSpec) -> None:
     if spec.recursive:
         invocation.recursive = True
@@ -103,7 +109,7 @@ def _guard(
     shown = values
     if flag:
         shown = [flag, *values[:1]] if spec.when or spec.unless else [flag]
-    subject = quoted(" ".join([entry.name, *earlier, *(word.text for word in shown)]))
+    subject = quoted(" ".join([_name(invocation, entry), *earlier, *(word.text for word in shown)]))
     inquiry, at = invocation.inquiry, shown[0]._replace(end=shown[-1].end)
     if spec.refuse:
         inquiry.ask("argument", f"{subject} {spec.refuse}", at, spec.hint, cite(entry), spec)
@@ -160,7 +166,7 @@ def _sort(
 def _refuse_output(
     invocation: Invocation, entry: Entry, spec: ArgumentSpec, flag: Argument | None, value: Argument
 ) -> None:
-    command = f"{entry.name} {flag.text}" if flag else entry.name
+    command = " ".join([_name(invocation, entry), *([flag.text] if flag else [])])
     path = "" if value is flag or UNKNOWN in value.text else value.text
     message = f"`{command}` writes {quoted(path) if path else 'a file'}"
     invocation.inquiry.ask("output", message, flag or value, spec.hint, cite(entry), spec, path)

@@ -69,10 +69,19 @@ def _cursor_in(inquiry: Inquiry, name: str, words: list[Argument], levels: list[
     return inquiry.cursor._replace(
         depth=inquiry.cursor.depth + 1,
         command=entry.name if entry else name,
+        typed=_typed(name, levels),
         in_git=bool(levels) and levels[0].entry.effect == "git",
         kind=kind,
         risky=bool(entry and entry.risk),
     )
+
+
+def _typed(name: str, levels: list[Parsed]) -> str:
+    words = [name]
+    for parsed in levels[:-1]:
+        words += [flag.text for flag, spec, _ in parsed.given if "SUBCOMMAND" in spec.roles]
+        words += [parsed.subcommand.text] if parsed.subcommand else []
+    return " ".join(words)
 
 
 def _frees(rule: Rule | None) -> bool:
@@ -83,8 +92,7 @@ def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: R
     inquiry, word = invocation.inquiry, invocation.words[0]
     vouched = rule is not None and rule.verdict == "allow"
     if name and not levels and not rule:
-        hint = "an allow rule in the policy can add it: `roshctl policy allow --help`"
-        inquiry.ask("unknown-program", f"{quoted(name)} is not on the allowlist", word, hint)
+        inquiry.ask("unknown-program", f"{quoted(name)} is not on the allowlist", word)
     elif levels and _described(inquiry, word, levels, vouched):
         roles.check(invocation, levels)
     elif vouched:
@@ -192,13 +200,14 @@ def _described(inquiry: Inquiry, word: Argument, levels: list[Parsed], vouched: 
     if entry.verdict == "deny" or (own and not vouched):
         if len(levels) > 1 and (chosen := levels[-2].subcommand):
             word = word._replace(end=chosen.end)
-        message = f"`{entry.name}` {entry.refuse}"
+        message = f"`{inquiry.cursor.typed}` {entry.refuse}"
         inquiry.add(inquiry.reason(entry.verdict, "entry", message, word, entry.hint, rule))
     elif unknown and UNKNOWN in unknown.text:
         message = f"{inquiry.quote(unknown)} computes the subcommand of `{entry.name}`"
         inquiry.ask("computed-subcommand", message, unknown, "write the subcommand out", rule)
     elif unknown and not vouched:
         flags = [flag.text for flag, spec, _ in last.given if "SUBCOMMAND" in spec.roles]
-        message = f"{quoted(' '.join([entry.name, *flags, unknown.text]))} is not on the allowlist"
+        command = " ".join([inquiry.cursor.typed, *flags, unknown.text])
+        message = f"{quoted(command)} is not on the allowlist"
         inquiry.ask("unknown-subcommand", message, unknown, entry.hint, rule)
     return False

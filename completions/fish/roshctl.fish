@@ -9,6 +9,7 @@ function __roshctl_at
                 'roshctl policy list' \
                 'roshctl policy show' \
                 'roshctl policy init' \
+                'roshctl policy use' \
                 'roshctl policy allow' \
                 'roshctl policy ask' \
                 'roshctl policy deny' \
@@ -70,6 +71,7 @@ complete -c roshctl -n '__roshctl_at roshctl check' -f
 complete -c roshctl -n '__roshctl_at roshctl check' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl check' -l policy -r -a 'dev draft ops readonly strict aws az ceph consul crictl curl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman probes systemd terraform vault' -F -d 'use this policy: a name or a file'
 complete -c roshctl -n '__roshctl_at roshctl check' -l json -d 'answer with a JSON object'
+complete -c roshctl -n '__roshctl_at roshctl check' -l advise -d 'also say what would permit the line'
 complete -c roshctl -n '__roshctl_at roshctl check' -l batch -d 'judge the `command` of each JSON line on stdin'
 complete -c roshctl -n '__roshctl_at roshctl explain' -f
 complete -c roshctl -n '__roshctl_at roshctl explain' -s h -l help -d 'show this help message and exit'
@@ -81,6 +83,7 @@ complete -c roshctl -n '__roshctl_at roshctl policy' -f
 complete -c roshctl -n '__roshctl_at roshctl policy' -a list -d 'name the shipped policies, and the files in force'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a show -d 'print the merged policy, each rule with its file'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a init -d 'create your own policy file'
+complete -c roshctl -n '__roshctl_at roshctl policy' -a use -d 'choose your policy and opt-in files'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a allow -d 'add a rule to your own policy file: allow'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a ask -d 'add a rule to your own policy file: ask'
 complete -c roshctl -n '__roshctl_at roshctl policy' -a deny -d 'add a rule to your own policy file: deny'
@@ -96,10 +99,13 @@ complete -c roshctl -n '__roshctl_at roshctl policy show' -s h -l help -d 'show 
 complete -c roshctl -n '__roshctl_at roshctl policy show' -l policy -r -a 'dev draft ops readonly strict aws az ceph consul crictl curl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata oc podman probes systemd terraform vault' -F -d 'in place of the default'
 complete -c roshctl -n '__roshctl_at roshctl policy init' -f
 complete -c roshctl -n '__roshctl_at roshctl policy init' -s h -l help -d 'show this help message and exit'
+complete -c roshctl -n '__roshctl_at roshctl policy use' -f
+complete -c roshctl -n '__roshctl_at roshctl policy use' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy allow' -f
 complete -c roshctl -n '__roshctl_at roshctl policy allow' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy allow' -l path -d 'the pattern is over paths'
 complete -c roshctl -n '__roshctl_at roshctl policy allow' -l reason -r -f -d 'shown with a refusal'
+complete -c roshctl -n '__roshctl_at roshctl policy allow' -l unconfined -d 'run it outside the sandbox, free to write'
 complete -c roshctl -n '__roshctl_at roshctl policy ask' -f
 complete -c roshctl -n '__roshctl_at roshctl policy ask' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl policy ask' -l path -d 'the pattern is over paths'

@@ -6,6 +6,8 @@ change is tried on the line before it is offered, and the narrowest one that wor
 
 from __future__ import annotations
 
+import os
+
 from rosh.advice.change import Change
 from rosh.advice.trial import Trials
 from rosh.base.paths import inside
@@ -14,7 +16,6 @@ from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.files.paths import absolute
 from rosh.judge.judgement import Judgement, Step
 from rosh.judge.reasons import Reason
-import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

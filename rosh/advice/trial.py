@@ -6,6 +6,7 @@ import os
 
 from rosh.advice.change import Change
 from rosh.base.errors import PolicyError
+from rosh.base.files import names_in
 from rosh.base.patterns import matches_command
 from rosh.core.context import under
 from rosh.core.decide import preview
@@ -15,7 +16,6 @@ from rosh.policy import layers, merge
 from rosh.policy.files import read_toml
 from rosh.policy.model import Policy, Rule
 from rosh.policy.stack import Stack
-from rosh.base.files import names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ class Trials:
         """The opt-in files, not yet in force, that describe any of these programs."""
         wanted = {os.path.basename(program) for program in programs}
         names = [name for name, described in self._opt_ins().items() if wanted & described]
-        return tuple(name for name in names if layers.shipped(name) not in self.context.policy.files)
+        return tuple(
+            name for name in names if layers.shipped(name) not in self.context.policy.files
+        )
 
     def _opt_ins(self) -> dict[str, set[str]]:
         """The programs of each opt-in file. Most have a folder of entries, which spares a parse."""

@@ -34,6 +34,7 @@ def carry(session: Session, text: str) -> int:
         project_limits={**policy.project_limits, "seconds": seconds},
         # The server has told its client that the tool changes nothing.
         rules=tuple(rule._replace(confine=True) for rule in policy.rules),
+        writes="discarded" if policy.writes == "draft" else policy.writes,
     )
     session.context = session.context._replace(policy=policy)
     os.write(1, GREETING)

@@ -85,7 +85,7 @@ class Call:
         with self._pool.lend() as worker, self._using(worker):
             self._send(worker, request, streams)
             while True:
-                kind, content = self._receive(worker)
+                kind, content, worker.heavy = self._receive(worker)
                 if kind != "question":
                     break
                 self._send(worker, self._answer(ask, content))

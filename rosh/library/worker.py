@@ -26,9 +26,10 @@ from rosh.core.messages import as_json
 from rosh.library import wire
 from rosh.policy import layers
 from rosh.review.answer import Answer
+from rosh.run import sandbox
 from rosh.run.children import close_all_but
-from rosh.run.permit import Streams
-from rosh.session import Session
+from rosh.run.permit import Result, Streams
+from rosh.session import Clearance, Session
 
 _POLICY_AGE = 1.0  # seconds after which a policy is read again, for the sake of its catalogue
 
@@ -52,6 +53,14 @@ class _Session(Session):
             self._read_at, self._stamps = time.monotonic(), stamps
         self.move_to(State(*state))
 
+    def run(self, clearance: Clearance, streams: Streams) -> Result:
+        permit = clearance.permit
+        if permit and permit.restrictions:
+            # A supervisor hides by other means, and a broker's commands each hide other paths.
+            plain = not permit.restrictions.supervision and not permit.companion
+            sandbox.system().expect(permit.restrictions.hidden if plain else frozenset())
+        return super().run(clearance, streams)
+
     def put_to_person(self, decision: Decision) -> Answer:
         if self._asks == "console":
             return super().put_to_person(decision)
@@ -68,7 +77,7 @@ class _Session(Session):
             "risk": request.label,
             "values": request.values,
         }
-        wire.send(self._channel, ("question", question))
+        wire.send(self._channel, ("question", question, False))
         approved, _ = wire.receive(self._channel)
         return Answer(user.name()) if approved else Answer(remark="it was not approved")
 
@@ -88,8 +97,9 @@ def _check(session: _Session, line: str, _: list[int]) -> object:
 def _describe(session: _Session, _line: str, _: list[int]) -> object:
     from rosh.clients.instructions import paragraph
 
-    frees = any(rule.verdict == "allow" and not rule.confine for rule in session.policy.rules)
-    return {"instructions": paragraph(session), "changes": frees}
+    policy = session.policy
+    frees = any(rule.verdict == "allow" and not rule.confine for rule in policy.rules)
+    return {"instructions": paragraph(session), "changes": frees or policy.writes == "draft"}
 
 
 def _run(session: _Session, line: str, descriptors: list[int]) -> object:
@@ -144,7 +154,7 @@ def _set_up_process() -> socket.socket:
 
 def main() -> None:
     channel = _set_up_process()
-    wire.send(channel, ("ready", None))  # from now on the lifeline works
+    wire.send(channel, "ready")  # from now on the lifeline works
     settings, _ = wire.receive(channel)
     session = None
     gc.freeze()
@@ -162,4 +172,5 @@ def main() -> None:
             answer = "failed", repr(error)
         for descriptor in descriptors:
             os.close(descriptor)
-        wire.send(channel, answer)
+        # Parsing a policy file, for want of a cached one, doubles the cost of each later fork.
+        wire.send(channel, (*answer, "rosh.policy.validation" in sys.modules))

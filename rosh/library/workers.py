@@ -18,11 +18,16 @@ _START = (
     "from rosh.library.worker import main; main()"
 )
 _MOST_IDLE = 8
+# A heavy worker is replaced after a number of calls. That doubles each time, since the new one
+# is heavy too where the policy's cache cannot be written.
+_FIRST_REPLACEMENT = 8
 _PATIENCE = 5.0  # seconds; a line has one to tidy up after SIGTERM, and is then killed
 
 
 class Worker:
     def __init__(self, settings: Mapping[str, object]) -> None:
+        self.calls = 0
+        self.heavy = False  # a new one would run lines faster
         self.channel, theirs = socket.socketpair()
         self.channel.settimeout(None)  # the caller may have set a default
         self._lifeline, their_lifeline = socket.socketpair()
@@ -85,6 +90,7 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._closed = False
+        self._replace_after = _FIRST_REPLACEMENT
 
     @contextmanager
     def lend(self) -> Iterator[Worker]:
@@ -97,6 +103,9 @@ class Pool:
         finally:
             with self._lock:
                 self._busy.discard(worker)
+                worker.calls += 1
+                if worker.heavy and worker.calls >= self._replace_after:
+                    reusable, self._replace_after = False, self._replace_after * 2
                 kept = reusable and not self._closed and len(self._idle) < _MOST_IDLE
                 if kept:
                     self._idle.append(worker)

@@ -92,8 +92,8 @@ def test_the_workspaces_own_file_system_is_tried_and_left_as_it_was(doctor, plac
 def test_a_file_system_that_loses_rules_for_single_files_is_a_warning(doctor, place):
     place.write("a"), place.write("b")
     losing = f"""
-grant = landlock._Rules.grant_path
-landlock._Rules.grant_path = lambda r, p, *a: p.startswith('{place.project}/') or grant(r, p, *a)
+grant = landlock.Rules.grant_path
+landlock.Rules.grant_path = lambda r, p, *a: p.startswith('{place.project}/') or grant(r, p, *a)
 """
     said = doctor(altered=losing).says("workspace")
     assert said.startswith("warn") and "cannot read the file beside" in said and "WSL" in said

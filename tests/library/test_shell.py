@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import rosh
-from rosh.run import sandbox
+from rosh.run import overlay, sandbox
 from tests.review.desk import Desk
 
 # One child is in a process group of its own.
@@ -275,6 +275,30 @@ def test_an_edit_of_the_policy_applies_to_the_next_line(shell, place):
         shell.run("pwd")
     own.write_text('[rules]\n"touch *" = { verdict = "allow", confine = false }\n')
     assert not shell.is_read_only()
+
+
+def test_a_draft_keeps_its_files_and_jobs_and_is_not_read_only(make, place, need):
+    need(not overlay.obstacle(place.env["PATH"]), "an overlay")
+    shell = make(policy="draft")
+    try:
+        assert not shell.is_read_only()
+        assert shell.run("echo kept >new; sleep 300 >/dev/null 2>&1 &").status == 0
+        assert shell.run("cat new").stdout == "kept\n" and not (place.project / "new").exists()
+        assert len(sleepers(place)) == 1
+    finally:
+        place.roshctl("draft", "discard", "--all")
+    until(lambda: not sleepers(place))
+
+
+def test_a_worker_that_had_to_parse_the_policy_gives_way_to_a_lighter_one(shell):
+    def worker():
+        shell.run("echo")
+        return shell._pool._idle[-1]
+
+    first = worker()
+    for _ in range(8):
+        shell.run("echo")
+    assert first.heavy and not first.alive and not worker().heavy
 
 
 def test_the_variables_are_those_given_less_the_secrets(make, place):

@@ -26,6 +26,13 @@ if TYPE_CHECKING:
         def level(self) -> int:
             """How much the system can enforce. Ask only where there is no obstacle."""
 
+        def expect(self, hidden: frozenset[str]) -> None:
+            """Get ready to hide these, reusing the work that was done for earlier lines.
+
+            This is for a process with one thread whose lines read no terminal and no named file
+            as input. Once it has called this, it must do so just before each confined line.
+            """
+
         def confine(self, confinement: Confinement) -> None:
             """Confine this process and all that it starts, for good. Raises OSError.
 

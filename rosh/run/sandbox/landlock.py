@@ -53,7 +53,7 @@ def abi() -> int:
     level = min(syscall(_CREATE_RULESET, None, 0, 1), NEWEST_ABI)
     if level >= SCOPE_ABI:
         try:
-            os.close(_Rules(0, 0, _ABSTRACT_SOCKETS | _SIGNALS).descriptor)
+            os.close(Rules(0, 0, _ABSTRACT_SOCKETS | _SIGNALS).descriptor)
         except OSError as error:
             if error.errno != errno.EINVAL:
                 raise
@@ -71,21 +71,35 @@ def restrict(confinement: Confinement) -> None:
         files, scopes = files & ~_RESOLVE_UNIX, scopes & ~_ABSTRACT_SOCKETS
     if confinement.shared:  # with the network open, abstract sockets are the host's
         scopes &= _ABSTRACT_SOCKETS if "network" in opens else 0
-    rules = _Rules(files, network, scopes)
+    rules = Rules(files, network, scopes)
     rules.grant_path("/", _READ_DIR | _EXECUTE)
     _grant_reading(rules, confinement.masked)
     _grant_streams(rules)
     for path in confinement.writable:
         rules.grant_path(path, _OWN | _RESOLVE_UNIX if confinement.shared else _OWN)
-    syscall(_RESTRICT_SELF, rules.descriptor, 0)
-    os.close(rules.descriptor)
+    rules.restrict()
 
 
-class _Rules:
+def reading_rules(level: int, hidden: frozenset[str]) -> Rules:
+    """A layer that hides these paths, and leaves all else to another."""
+    # From ABI 2, a layer that does not grant moves between folders refuses them.
+    rules = Rules(_READ_FILE | _REFER if level >= 2 else _READ_FILE, 0, 0)
+    if level >= 2:
+        rules.grant_path("/", _REFER)
+    _grant_reading(rules, hidden)
+    return rules
+
+
+class Rules:
     def __init__(self, files: int, network: int, scopes: int) -> None:
         self._files = files
+        self.readable: list[str] = []
         handled = struct.pack("3Q", files, network, scopes)
         self.descriptor = syscall(_CREATE_RULESET, handled, len(handled), 0)
+
+    def restrict(self) -> None:
+        syscall(_RESTRICT_SELF, self.descriptor, 0)
+        os.close(self.descriptor)
 
     def grant(self, descriptor: int, rights: int) -> None:
         rule = struct.pack("=Qi", rights & self._files, descriptor)
@@ -103,13 +117,15 @@ class _Rules:
             found = os.fstat(descriptor)
             if not stat.S_ISLNK(found.st_mode) and (found.st_dev, found.st_ino) not in never:
                 self.grant(descriptor, rights)
+                if rights & _READ_FILE:
+                    self.readable.append(path)
         except OSError:
             pass
         finally:
             os.close(descriptor)
 
 
-def _grant_reading(rules: _Rules, hidden: frozenset[str]) -> None:
+def _grant_reading(rules: Rules, hidden: frozenset[str]) -> None:
     """Landlock only grants, so a path is hidden by granting its siblings and its parents'."""
     closed = {path: _identity(path) for path in (*hidden, "/dev")}
     closed = {path: identity for path, identity in closed.items() if identity}
@@ -150,7 +166,7 @@ def _identity(path: str) -> tuple[int, int] | None:
     return found.st_dev, found.st_ino
 
 
-def _grant_streams(rules: _Rules) -> None:
+def _grant_streams(rules: Rules) -> None:
     """/dev/stdin and its like open the file behind the descriptor anew. Allow what it allows."""
     for stream in (0, 1, 2):
         try:

@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from rosh.run.sandbox.kept import KeptRules
+
 # A Landlock rule belongs to an inode, and these can give a file a new one at each look:
 # 9p (WSL's /mnt/c), FUSE and virtiofs, Docker Desktop's fakeowner, and VirtualBox's shares.
 _FORGETFUL = (0x01021997, 0x65735546, 0x6A656A63, 0x786F4256)
@@ -25,6 +27,8 @@ _NO_LANDLOCK = {
 
 
 class Linux:
+    _kept: KeptRules | None = None  # for the whole process
+
     def obstacle(self) -> Obstacle | None:
         if sys.platform != "linux":
             return Obstacle("system", "it needs Linux")
@@ -52,6 +56,12 @@ class Linux:
     def level(self) -> int:
         return landlock.abi()
 
+    def expect(self, hidden: frozenset[str]) -> None:
+        from rosh.run.sandbox.kept import KeptRules
+
+        Linux._kept = Linux._kept or KeptRules()
+        Linux._kept.renew(self.level(), hidden)
+
     def confine(self, confinement: Confinement) -> None:
         kernel.drop_privileges(keep_reading="overlay" not in confinement.openings)
         if confinement.supervision:
@@ -59,6 +69,8 @@ class Linux:
 
             processes.start(confinement)
         else:
+            if self._kept and self._kept.restrict(confinement):
+                confinement = confinement._replace(hidden=frozenset())
             landlock.restrict(confinement)
             seccomp.restrict(confinement)
 

@@ -19,8 +19,9 @@ from typing import Any
 
 from rosh.base import user
 from rosh.base.call import State
-from rosh.base.errors import REFUSED, PolicyError, RunError
+from rosh.base.errors import REFUSED, PolicyError, RunError, UsageError
 from rosh.base.text import escape
+from rosh.core.context import draft_of
 from rosh.core.decide import Decision
 from rosh.core.messages import as_json
 from rosh.library import wire
@@ -124,11 +125,19 @@ def _run(session: _Session, line: str, descriptors: list[int]) -> object:
 def _check_folder(session: _Session) -> None:
     """The line was meant for that folder, so it must not run elsewhere. The next one may."""
     lost = folder = session.folder
-    while not os.path.isdir(folder):
+    while not _is_folder(session, folder):
         folder = os.path.dirname(folder)
     if folder != lost and session.state:
         session.move_to(session.state._replace(folder=folder))
         raise RunError(f"nothing was run: {lost} is gone, so the shell has moved to {folder}")
+
+
+def _is_folder(session: _Session, path: str) -> bool:
+    if draft := draft_of(session.context):
+        from rosh.draft.view import View
+
+        return os.path.isdir(path) or os.path.isdir(View(draft).locate(path))
+    return os.path.isdir(path)
 
 
 _ACTIONS = {"check": _check, "describe": _describe, "run": _run}
@@ -166,7 +175,7 @@ def main() -> None:
                 session = _Session(channel, settings)
             session.take_up(state)
             answer = "done", _ACTIONS[action](session, line, descriptors)
-        except PolicyError as error:
+        except (PolicyError, UsageError) as error:
             answer = "bad-policy", str(error)
         except Exception as error:
             answer = "failed", repr(error)

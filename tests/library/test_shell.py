@@ -285,6 +285,9 @@ def test_a_draft_keeps_its_files_and_jobs_and_is_not_read_only(make, place, need
         assert shell.run("echo kept >new; sleep 300 >/dev/null 2>&1 &").status == 0
         assert shell.run("cat new").stdout == "kept\n" and not (place.project / "new").exists()
         assert len(sleepers(place)) == 1
+        for folder in ("only-here", "/tmp/only-here"):
+            shell.run(f"mkdir {folder} && cd {folder}")
+            assert shell.run("pwd").stdout.endswith(f"{folder}\n")
     finally:
         place.roshctl("draft", "discard", "--all")
     until(lambda: not sleepers(place))

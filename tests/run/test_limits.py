@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -82,6 +83,26 @@ def test_what_a_line_holds_counts_wherever_it_is(place, limited, holder):
 )
 def test_what_is_shared_or_only_reserved_does_not_count(place, limited, code):
     assert limited(script(place, f"{code}\ntime.sleep(0.4)")) == (0, "survived\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "holder"),
+    [("readonly", "a memfd"), ("readonly", "a closed folder"), ("dev", "a deleted file")],
+)
+def test_limits_need_no_root(make_arena, user, bubblewrap, base, holder):
+    arena, (name, code) = make_arena(user), HOLDERS[holder]
+    policy = f'extends = "{base}"\n[rules]\n"python3 *" = "allow"\n[limits]\n{LIMITS}'
+    line = script(arena, f"{code}\ntime.sleep(20)")
+    command = [BIN / "rosh", "--policy", arena.write("p.toml", policy), "-c", line]
+    options = {"cwd": arena.work, "env": arena.env, "capture_output": True, "text": True}
+    done = subprocess.run(command, **options | arena.user)
+    assert done.returncode == 137 and f"({name} = " in done.stderr
+
+
+def test_a_line_that_forks_in_every_process_is_ended_whole(place, limited):
+    code = "for _ in range(8): os.fork()\ntime.sleep(20)"  # 256 processes at most
+    status, said = limited(script(place, code), limits="processes = 30")
+    assert status == 137 and "processes = 30" in said
 
 
 def test_scratch_files_on_a_tmpfs_count_as_memory(place, limited, need):

@@ -35,7 +35,11 @@ def rule(line: Line, request: Request) -> Decision | None:
         return None  # a script's own use of the program
     literal = any(UNKNOWN not in "".join(command.words) for command in fitting)
     folder = _shared_folder(line, request.folder)
+    policy = line.context.policy
+    if policy.writes == "draft":  # the command runs outside the draft, on the real files
+        policy = policy._replace(writes="discarded")
     context = line.context._replace(
+        policy=policy,
         folder=folder,
         environment=_environment(line.context, request),
         call=Call(),

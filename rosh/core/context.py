@@ -5,6 +5,7 @@ from __future__ import annotations
 from rosh.base.call import Call
 from rosh.core.environment import cleaned, find_workspace
 from rosh.judge.context import Context
+from rosh.judge.files.disk import Disk
 from rosh.policy import load
 from rosh.policy.model import Policy
 from rosh.run import sandbox
@@ -31,6 +32,17 @@ def draft_of(context: Context) -> Draft | None:
     from rosh.draft import store
 
     return store.chosen(context.trusted, context.workspace)
+
+
+def as_lines_see(context: Context, folder: str) -> str:
+    """Where to look for a folder that a line has entered. A draft may have made or deleted it."""
+    if not (draft := draft_of(context)):
+        return folder
+    from rosh.draft.view import View
+
+    disk = Disk(walk=False)
+    disk.view = View(draft)
+    return disk.locate(disk.resolve(folder))
 
 
 def under(

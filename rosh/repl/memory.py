@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from rosh.base.call import State
+from rosh.core.context import as_lines_see
 from rosh.judge.judgement import Judgement
 from rosh.repl.history import FileHistory, history_file
 from rosh.session import Session
@@ -46,7 +47,10 @@ class Memory:
     def leave_missing_folder(self) -> bool:
         """Move up from a folder that has been deleted, since bash could not even `cd` from it."""
         folder = self.state.folder
-        while folder != "/" and not (os.path.isdir(folder) and os.access(folder, os.X_OK)):
+        while folder != "/":
+            place = as_lines_see(self.session.context, folder)
+            if os.path.isdir(place) and os.access(place, os.X_OK):
+                break
             folder = os.path.dirname(folder) or "/"
         moved = folder != self.state.folder
         self.state = self.state._replace(folder=folder)

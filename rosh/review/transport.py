@@ -79,7 +79,8 @@ def _send_trial(connection: socket.socket, decision: Decision) -> None:
     from rosh.review.trial import Attempt
 
     with contextlib.closing(Attempt(decision)) as attempt:
-        if select.select([connection, attempt], [], [])[0] == [attempt]:
+        ready = select.select([connection.fileno(), attempt.fileno()], [], [])[0]
+        if connection.fileno() not in ready:
             with contextlib.suppress(ConnectionError):  # the answer is then waiting to be read
                 connection.sendall(encode({"trial": attempt.result()}))
 

@@ -51,22 +51,31 @@ def fault(program: str, workspace: str | None) -> Obstacle | None:
     untrue is no danger: the line then fails to start, and the note is dropped.
     """
     note = _note(program, workspace)
-    if note and _age(note) < _REMEMBERED:
+    if note and _holds(note):
         return None
     import contextlib
 
     found = _try_out(program)
     if note and not found:
         with contextlib.suppress(OSError), open(note, "w") as file:
-            file.write(f"{program!a} works\n")
+            file.write(_circumstances())
     return found
 
 
-def _age(note: str) -> float:
+def _holds(note: str) -> bool:
     try:
-        return abs(time.time() - os.stat(note).st_mtime)
+        with open(note) as file:
+            recent = abs(time.time() - os.fstat(file.fileno()).st_mtime) < _REMEMBERED
+            return recent and file.read() == _circumstances()
     except OSError:
-        return float("inf")
+        return False
+
+
+def _circumstances() -> str:
+    """An agent's own sandbox may share the folder of notes, and allow less."""
+    with open("/proc/self/status") as status:
+        filters = [row for row in status if row.startswith(("Seccomp", "NoNewPrivs"))]
+    return f"{os.readlink('/proc/self/ns/user')}\n{''.join(filters)}"
 
 
 def forget(program: str, workspace: str | None) -> None:

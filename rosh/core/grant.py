@@ -62,13 +62,13 @@ def allowed(decision: Decision) -> Permit:
     restrictions = Restrictions(
         hiding.hidden, frozenset(needs.openings), supervision=hiding.supervision
     )
+    if "overlay" in needs.openings:
+        caches = _caches(context, environment)
+        restrictions = restrictions._replace(caches=caches, draft=draft_of(context))
     if needs.no_overlay:
         environment |= context.policy.without_overlay
         openings = restrictions.openings - {"overlay"}
         restrictions = restrictions._replace(openings=openings, no_overlay=needs.no_overlay)
-    elif "overlay" in needs.openings:
-        caches = _caches(context, environment)
-        restrictions = restrictions._replace(caches=caches, draft=draft_of(context))
     if needs.git_settings:
         from rosh.git import config
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rosh.base.notes import Note, listing
-from rosh.base.paths import inside
+from rosh.base.paths import inside, inside_any
 from rosh.run.permit import Permit
 from rosh.run.supervisor import journal
 
@@ -32,7 +32,9 @@ def notes_on(permit: Permit, descriptor: int, status: int) -> Iterator[Note]:
     if paths := events.get("service"):
         message = f"the line tried to reach a local service, which {policy} closes"
         yield Note("closed-socket", f"{message}: {named(paths)}")
-    if paths := events.get("write"):
+    # A tool that succeeds has done without its cache, as cargo does without its lock there.
+    spared = () if status else [os.path.realpath(path) for path in permit.restrictions.caches]
+    if paths := [path for path in events.get("write", ()) if not inside_any(path, spared)]:
         yield Note(
             "refused-write",
             f"the line tried to write where {policy} does not let it: {named(paths)}",

@@ -50,7 +50,7 @@ def reader(place):
 
 @pytest.mark.parametrize("block", blocks("console"))
 def test_a_session_prints_what_the_page_shows(reader, block, place, need):
-    if "--policy dev" in block:
+    if "--policy dev" in block or "--policy draft" in block:
         need(not sandbox.obstacle() and not overlay.obstacle(place.env["PATH"]), "an overlay")
         need(shutil.which("make"), "make")
     need("jq" not in block or shutil.which("jq"), "jq")

@@ -202,7 +202,7 @@ def _overlay(path: str, workspace: str | None) -> Finding:
     if program := bubblewrap.find(path, workspace):
         bubblewrap.forget(program, workspace)  # an earlier success shows nothing about now
     if obstacle := overlay.obstacle(path, workspace):
-        detail = f"{obstacle}\nonly the builds and tests of the `dev` policy need it"
+        detail = f"{obstacle}\nwithout it there are no drafts, and `dev` can write only to TMPDIR"
         fix = _apparmor_fix(program) if program and obstacle.code == "no-namespaces" else None
         return Finding("overlay", "warn", detail, fix or _FIXES[obstacle.code])
     return Finding("overlay", "ok", f"bubblewrap, at {program}, can throw a build's writes away")

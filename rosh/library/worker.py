@@ -21,7 +21,7 @@ from rosh.base import user
 from rosh.base.call import State
 from rosh.base.errors import REFUSED, PolicyError, RunError, UsageError
 from rosh.base.text import escape
-from rosh.core.context import draft_of
+from rosh.core.context import as_lines_see
 from rosh.core.decide import Decision
 from rosh.core.messages import as_json
 from rosh.library import wire
@@ -125,19 +125,11 @@ def _run(session: _Session, line: str, descriptors: list[int]) -> object:
 def _check_folder(session: _Session) -> None:
     """The line was meant for that folder, so it must not run elsewhere. The next one may."""
     lost = folder = session.folder
-    while not _is_folder(session, folder):
+    while not os.path.isdir(as_lines_see(session.context, folder)):
         folder = os.path.dirname(folder)
     if folder != lost and session.state:
         session.move_to(session.state._replace(folder=folder))
         raise RunError(f"nothing was run: {lost} is gone, so the shell has moved to {folder}")
-
-
-def _is_folder(session: _Session, path: str) -> bool:
-    if draft := draft_of(session.context):
-        from rosh.draft.view import View
-
-        return os.path.isdir(path) or os.path.isdir(View(draft).locate(path))
-    return os.path.isdir(path)
 
 
 _ACTIONS = {"check": _check, "describe": _describe, "run": _run}

@@ -150,8 +150,8 @@ class InDraft:
             return []
         write_list(self._draft.path("announced"), [])
         message = (
-            f"changes are kept in a draft, and the workspace is unchanged until a person runs "
-            f"`roshctl draft apply`: {listing(change.path for change in changes)}"
+            "changes are kept in a draft until a person runs `roshctl draft apply`: "
+            f"{listing(change.path for change in changes)}"
         )
         return [Note("draft", message)]
 

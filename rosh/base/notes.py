@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         "hidden-secret",
         "refused-write",
         "closed-socket",
+        "closed-processes",  # a command saw only the line's own
         "not-shown",  # a path that an overlay's own /tmp lacks
         "supervisor",  # it died, and took the line with it
     ]

@@ -11,8 +11,9 @@ Verdict = Literal["allow", "ask", "deny"]
 RuleVerdict = Literal["allow", "secret", "ask", "deny"]
 # Why an allowed line is safe: the judge has seen all that it does, or the kernel stands behind it.
 Basis = Literal["proved", "confined"]
-# What the sandbox opens for a line: IP sockets, Unix sockets, or writes that are thrown away.
-Opening = Literal["network", "unix", "overlay"]
+# What a sandbox opens. For a line: writes that are thrown away. For one command: IP sockets, Unix
+# sockets, the sight of other processes, or sockets that can only ask about network interfaces.
+Opening = Literal["overlay", "network", "unix", "processes", "interfaces"]
 LimitName = Literal["memory", "processes", "scratch", "seconds"]
 Risk = Literal["safe-ro", "safe-rw", "unknown", "unsafe"]
 

@@ -6,6 +6,6 @@
       worker            one for each request: judges it, passes on signals, and reports the end
         the command     in a sandbox of its own, on the client's streams
 
-`routing` leads a line's commands to the `client`. `service` is the broker, and `worker` a worker.
-`ruling` decides what becomes of a `request`, and trusts nothing in it.
+`permits` is the way in. `routing` leads a line's commands to the `client`. `service` is the broker,
+and `worker` a worker. `ruling` decides what becomes of a `request`, and trusts nothing in it.
 """

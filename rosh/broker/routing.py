@@ -23,13 +23,13 @@ _CLIENT, _SHIM = f"{PACKAGE}/broker/client.py", f"{PACKAGE}/broker/shim"
 
 
 def insertions(commands: Iterable[Brokered]) -> dict[int, set[str]]:
-    prefix = f"{shell_word(_python())} -I -S {shell_word(_CLIENT)} "
-    return {command.place: {prefix} for command in commands if command.place is not None}
+    return {command.place: {_prefix()} for command in commands if command.place is not None}
 
 
 def link(commands: Iterable[Brokered], scratch: str | None, environment: dict[str, str]) -> None:
     """Make the links that the commands without a place need, and put them on the PATH."""
-    names = {command.words[0] for command in commands if command.place is None}
+    unplaced = [c for c in commands if c.place is None and "/" not in c.words[0]]
+    names = {command.words[0] for command in unplaced}
     if not names:
         return
     if not scratch or ":" in scratch:
@@ -42,6 +42,21 @@ def link(commands: Iterable[Brokered], scratch: str | None, environment: dict[st
         os.symlink(_SHIM, f"{folder}/{name}")
     environment["PATH"] = f"{folder}:{environment['PATH']}"
     environment |= {"ROSH_BROKER_PYTHON": _python(), "ROSH_BROKER_CLIENT": _CLIENT}
+    for name in {command.words[0] for command in unplaced if command.builtin}:
+        environment[f"BASH_FUNC_{name}%%"] = _function(name, unplaced)
+
+
+def _function(name: str, commands: list[Brokered]) -> str:
+    """Bash prefers a builtin to the PATH, and a function to both. Only this shell knows `%1`."""
+    forms = {" ".join(c.words[1 : c.named]) for c in commands if c.words[0] == name}
+    wanted = "|".join(f"{shell_word(form)}*" for form in sorted(forms))
+    own = f'builtin {name} "$@"'
+    brokered = f'{_prefix()}{name} "$@"'
+    return f'() {{ case "$*" in *%*) {own} ;; {wanted}) {brokered} ;; *) {own} ;; esac; }}'
+
+
+def _prefix() -> str:
+    return f"{shell_word(_python())} -I -S {shell_word(_CLIENT)} "
 
 
 def _python() -> str:

@@ -34,12 +34,9 @@ def rule(line: Line, request: Request) -> Decision | None:
     if not fitting and line.overlay:
         return None  # a script's own use of the program
     literal = any(UNKNOWN not in "".join(command.words) for command in fitting)
-    folder = _shared_folder(line, request.folder)
-    policy = line.context.policy
-    if policy.writes == "draft":  # the command runs outside the draft, on the real files
-        policy = policy._replace(writes="discarded")
+    looks = bool(fitting) and all(command.only_looks for command in fitting)
+    folder = request.folder if looks else _shared_folder(line, request.folder)
     context = line.context._replace(
-        policy=policy,
         folder=folder,
         environment=_environment(line.context, request),
         call=Call(),
@@ -53,6 +50,14 @@ def rule(line: Line, request: Request) -> Decision | None:
     if not needs.brokered:
         return decision if decision.judgement.refusals else None
     command = needs.brokered[-1]
+    if "overlay" in needs.openings:
+        return _refused(decision, "with these arguments it needs an overlay")
+    if looks:
+        return (
+            decision
+            if command.only_looks
+            else _refused(decision, "the line does not spell this out")
+        )
     if _stays_inside(line, request, command, decision):
         return None
     if folder != request.folder and not command.destinations:

@@ -9,10 +9,7 @@ import os
 
 from rosh.broker import client, request, routing, worker
 from rosh.broker.ruling import Line
-from rosh.core import grant
-from rosh.core.decide import Decision
 from rosh.run.children import close_all_but, shell_status
-from rosh.run.permit import Permit
 from rosh.run.process import keeper
 
 TYPE_CHECKING = False
@@ -23,15 +20,6 @@ else:
     import _signal as signal
 
 _STOPS = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
-
-
-def permit_for(decision: Decision) -> Permit:
-    """The permit of an allowed line that has brokered commands."""
-    needs = decision.judgement.needs
-    commands = tuple(needs.brokered)
-    needs.insertions.update(routing.insertions(commands))
-    line = Line(decision.context, commands, overlay="overlay" in needs.openings)
-    return grant.allowed(decision)._replace(companion=Broker(line))
 
 
 class Broker:

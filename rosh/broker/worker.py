@@ -83,18 +83,22 @@ def _run(request: Request, decision: Decision, permit: Permit, connection: _sock
         request = request._replace(descriptors=request.descriptors | nothing)
     _join_group(request.client)
     kernel.adopt_orphans()
+    supervised = bool(permit.restrictions and permit.restrictions.supervision)
     launch = Launch(permit)
     try:
         connection.send(client.STARTED)
         command = keeper.fork(lambda: _become_command(request, launch))
-        status = _follow(command, connection)
+        status = _follow(command, connection, supervised)
         _say(request, note_rows(launch.finish(shell_status(status)).notes))
     finally:
         _kill_the_rest()
         launch.close()
     if os.WIFSIGNALED(status):
         return client.KILLED + bytes([os.WTERMSIG(status)])
-    return client.EXITED + bytes([os.WEXITSTATUS(status)])
+    code = os.WEXITSTATUS(status)
+    if supervised and code > 128:  # which is how a supervisor reports a signal
+        return client.KILLED + bytes([code - 128])
+    return client.EXITED + bytes([code])
 
 
 def _join_group(process: int) -> None:
@@ -128,7 +132,7 @@ def _become_command(request: Request, launch: Launch) -> NoReturn:
         raise
 
 
-def _follow(command: int, connection: _socket.socket) -> int:
+def _follow(command: int, connection: _socket.socket, supervised: bool) -> int:
     """Pass the client's signals on until the command ends, and give its wait status."""
     while True:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -147,7 +151,16 @@ def _follow(command: int, connection: _socket.socket) -> int:
         for number in filter(client.PASSED_ON.__contains__, numbers):
             # If this process has it too, it went to the whole group, and so to the command.
             if not signal.sigtimedwait([number], 0):
-                os.kill(command, number)
+                _signal(command, number, supervised)
+
+
+def _signal(command: int, number: int, supervised: bool) -> None:
+    if not supervised:
+        os.kill(command, number)
+        return
+    from rosh.run.process.family import Family
+
+    Family().send(number)  # the command lies below two processes that block all signals
 
 
 def _kill_the_rest() -> None:

@@ -40,7 +40,7 @@ def choose(decision: Decision) -> Hiding:
 
     # Landlock cannot let git read a file that it keeps from another program of the line.
     shared = bool(tracked) and needs.exposed
-    wanted = needs.unseen or shared or _outlasts(needs, hidden)
+    wanted = needs.unseen or shared or "processes" in needs.openings or _outlasts(needs, hidden)
     if (wanted or not sandbox.system().can_hide(hidden)) and not context.no_supervisor():
         from rosh.git import credentials
 

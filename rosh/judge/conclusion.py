@@ -98,7 +98,7 @@ def _check_bounds(inquiry: Inquiry, line: Spanned) -> None:
 def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
     """A doubt counts on the sandbox. Where that is open or missing, it becomes a refusal."""
     no_sandbox = inquiry.context.no_sandbox
-    if inquiry.context.brokered and inquiry.needs.brokered:
+    if inquiry.context.brokered and not all(c.only_looks for c in inquiry.needs.brokered):
         _refuse_doubts(
             inquiry, "opening", "a command that reaches outside the sandbox must be proved"
         )

@@ -39,6 +39,8 @@ class Brokered(Record):
     named: int  # how many words it takes to name that entry
     openings: frozenset[Opening]
     destinations: tuple[Destination, ...]
+    only_looks: bool  # all that it needs is a view, which the kernel keeps harmless
+    builtin: bool
 
     @property
     def is_local(self) -> bool:

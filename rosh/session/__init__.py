@@ -167,9 +167,9 @@ class Session:
 def _permit_for(decision: Decision) -> Permit:
     if not decision.judgement.needs.brokered:
         return grant.allowed(decision)
-    from rosh.broker import service
+    from rosh.broker import permits
 
-    return service.permit_for(decision)
+    return permits.permit_for(decision)
 
 
 def refusal_of(decision: Decision, advice: str = "") -> str:

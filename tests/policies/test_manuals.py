@@ -105,7 +105,7 @@ def family(entry):
 def reaches_out(entry):
     """Whether any form of it is given sockets or the network. Such programs are never run."""
     return any(
-        set(part.opens) - {"overlay"}
+        set(part.opens) & {"network", "unix"}
         for member in family(entry)
         for part in (member, *member.options.values())
     )

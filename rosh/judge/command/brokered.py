@@ -11,11 +11,14 @@ import os
 from rosh.base.patterns import matches_any
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.command import processes
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
+from rosh.judge.command.processes import VIEWS
 from rosh.judge.files.paths import PIPE, absolute
 from rosh.judge.needs import Brokered
 from rosh.judge.reasons import Reason
+from rosh.policy.entry import Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,22 +40,32 @@ def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first
     needs, findings = inquiry.needs, inquiry.findings
     if inquiry.cursor.loose:
         return  # a search for denials, in what may be no command at all
+    privileged = bool(entry.credentials or entry.variables or invocation.openings - VIEWS)
+    if not privileged and processes.named_by_paths(invocation, entry):
+        invocation.openings.add("processes")
+    if not privileged and (not invocation.openings or needs.brokered[first:]):
+        return
     if needs.brokered[first:]:
         message = f"`{entry.name}` has an opening or a credential, and so has the command inside it"
         inquiry.ask("opening", message, word, "run that command by itself")
     pattern = spelling(invocation)
     command = Brokered(
         pattern,
-        _place(invocation),
+        _place(invocation, levels[0].entry),
         entry,
         len(pattern) - len(levels[-1].arguments),
         frozenset(invocation.openings),
         tuple(invocation.destinations),
+        only_looks=not privileged,
+        builtin=levels[0].entry.builtin,
     )
     if inquiry.context.brokered:
         needs.openings.update(invocation.openings)
         needs.credentials.update(entry.credentials)
         needs.environment.update(_variables(invocation, entry.variables))
+        needs.brokered.append(command)
+        return
+    if command.only_looks:
         needs.brokered.append(command)
         return
 
@@ -97,8 +110,10 @@ def _is_a_match(invocation: Invocation, word: Argument) -> bool:
     return any(sign in written for sign in _WILDCARDS) and os.path.lexists(path)
 
 
-def _place(invocation: Invocation) -> int | None:
+def _place(invocation: Invocation, program: Entry) -> int | None:
     inquiry, word = invocation.inquiry, invocation.words[0]
+    if program.builtin and "/" not in word.text:
+        return None  # after `builtin`, nothing else may stand in its place
     exact = inquiry.cursor.exact and not inquiry.cursor.outer
     return word.start if exact and "{" not in inquiry.written(word) else None
 

@@ -33,6 +33,7 @@ class Invocation:
         self.after: Branches | None = None  # of a command that it runs in this shell
         self.openings: set[Opening] = set()  # those for this command alone
         self.destinations: list[Destination] = []
+        self.maybe_of_processes: list[str] = []  # its paths that may lie in /proc
         self.spelled: tuple[str, ...] = ()  # brokered.spelling's answer
 
     def open(self, openings: tuple[Opening, ...]) -> None:
@@ -50,6 +51,13 @@ class Invocation:
 
     def check_paths(self, values: list[Argument], content: bool) -> list[tuple[Argument, str]]:
         """Judge paths that it reads. Gives those that are allowed, each with its real place."""
+        named = (
+            paths.absolute(self.folders[-1], v.text) if v.text[:1] != UNKNOWN else v.text
+            for v in values
+        )
+        self.maybe_of_processes += [
+            path for path in named if "/proc" in path or UNKNOWN + "/" in path
+        ]
         # Programs differ in which paths their -C applies to, so each folder counts.
         found = (
             (value, paths.check(self.inquiry, folder, value, content))

@@ -48,7 +48,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         from rosh.judge.programs import git
 
         git.check(invocation, levels[0].entry, entry)
-    if invocation.openings or entry.credentials or entry.variables:
+    if invocation.openings or entry.credentials or entry.variables or invocation.maybe_of_processes:
         from rosh.judge.command import brokered
 
         brokered.check(invocation, levels, *before)

@@ -22,6 +22,8 @@ _HOW = {
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE = 1 << 1
 _CAP_DAC_READ_SEARCH = 1 << 2
+_CAP_KILL, _CAP_SYS_PTRACE = 1 << 5, 1 << 19
+_CAP_SYSLOG = 1 << 2  # in the second word
 
 
 _openat2 = _libc["syscall"]  # apart from the rest, since every supervised open pays for it
@@ -102,17 +104,20 @@ def forbid_new_privileges() -> None:
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
 
-def drop_privileges(keep_reading: bool) -> None:
-    """Give up all capabilities for good, except perhaps root's leave to read any file.
+def drop_privileges(keep_reading: bool, keep_looking: bool = False) -> None:
+    """Give up all capabilities for good, except perhaps root's leave to read, and to see processes.
 
     Root normally regains them at exec, but under no-new-privs an exec can add nothing.
     """
     forbid_new_privileges()
     header = struct.pack("Ii", _CAPABILITY_VERSION, 0)
-    kept = 0
+    kept = kept_high = 0
     if keep_reading and os.geteuid() == 0:
         sets = (ctypes.c_uint32 * 6)()
         _call("capget", header, sets)
         # Docker's root has only the wider of the two. Landlock stops its writes all the same.
         kept = sets[0] & _CAP_DAC_READ_SEARCH or sets[0] & _CAP_DAC_OVERRIDE
-    _call("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
+        if keep_looking:
+            kept |= sets[0] & (_CAP_KILL | _CAP_SYS_PTRACE)
+            kept_high = sets[3] & _CAP_SYSLOG
+    _call("capset", header, struct.pack("6I", kept, kept, 0, kept_high, kept_high, 0))

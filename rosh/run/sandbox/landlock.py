@@ -64,6 +64,8 @@ def abi() -> int:
 def restrict(confinement: Confinement) -> None:
     """Let this process read all that is not masked, and write to its folders and its streams."""
     level, opens = confinement.level, confinement.openings
+    if "processes" in opens:
+        return  # any ruleset closes other processes, so seccomp.narrow stands in for this
     files, network, scopes = (sum(row[n] for row in _ADDED if row[0] <= level) for n in (1, 2, 3))
     if opens & {"network", "overlay"}:
         network = 0

@@ -63,7 +63,10 @@ class Linux:
         Linux._kept.renew(self.level(), hidden)
 
     def confine(self, confinement: Confinement) -> None:
-        kernel.drop_privileges(keep_reading="overlay" not in confinement.openings)
+        looks = "processes" in confinement.openings
+        if looks and not confinement.supervision:
+            raise OSError("only a supervisor can hide secrets from a view of other processes")
+        kernel.drop_privileges("overlay" not in confinement.openings, keep_looking=looks)
         if confinement.supervision:
             from rosh.run.supervisor import processes
 
@@ -73,6 +76,7 @@ class Linux:
                 confinement = confinement._replace(hidden=frozenset())
             landlock.restrict(confinement)
             seccomp.restrict(confinement)
+        seccomp.narrow(confinement)
 
 
 def _forgets_rules(folder: str) -> bool:

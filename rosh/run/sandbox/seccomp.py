@@ -50,6 +50,7 @@ _IPC = """
     mq_open mq_unlink mq_timedsend mq_timedreceive mq_notify
 """
 _SCHEDULING = "sched_setaffinity sched_setparam sched_setscheduler sched_setattr"
+_SENDING = "bind connect sendto sendmsg sendmmsg"
 _SIGNALLING = "tkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
 
 _NEW_NAMESPACES = 0x7E020000
@@ -60,10 +61,12 @@ _IPC_QUERIES = {
     "semctl": (2, (2, 3, 11, 12, 13, 14, 15, 18, 19, 20)),
 }
 _UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
-_STREAM, _SEQPACKET, _SOCKET_TYPE = 1, 5, 0xF
+_STREAM, _DATAGRAM, _SEQPACKET, _SOCKET_TYPE = 1, 2, 5, 0xF
 _NETLINK_QUERIES = (0, 4, 15)  # routes, sockets and device events; a change needs a capability
 _F_SETOWN, _F_SETOWN_EX = 8, 15
 _PR_SET_DUMPABLE = 4
+_RLIMIT_CORE = 4
+_LOG_QUERIES = (3, 9, 10)  # syslog(2): read without taking, and the two sizes
 
 # Each file system has ioctls of its own that change a file opened for reading, so ioctls are
 # allowed by list: those of terminals, sockets and namespaces, and a few queries about files.
@@ -89,15 +92,7 @@ def restrict(confinement: Confinement) -> int:
         rules["kill"] = _when(0, (0,), _REFUSE) + _ALLOW
     if confinement.supervision:
         rules |= _supervised(confinement.level, confinement.openings)
-    column, architecture = MACHINES[os.uname().machine]
-    steps = [
-        _step(_LOAD, 0, 0, 4) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
-        _step(_LOAD, 0, 0, 0) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,  # x32's are above, too
-    ]
-    for name, rule in rules.items():
-        if (number := NUMBERS[name][column]) is not None:
-            steps.append(_step(_IF_EQUAL, 0, len(rule) // 8, number) + rule)
-    program = b"".join(steps) + _ALLOW
+    program = _program(rules)
     if not confinement.supervision:
         return _install(program, 0)
     try:
@@ -106,6 +101,34 @@ def restrict(confinement: Confinement) -> int:
         if error.errno != errno.EINVAL:
             raise
         return _install(program, _NEW_LISTENER)  # before Linux 5.19
+
+
+def narrow(confinement: Confinement) -> None:
+    """A second filter, for the openings that must give a command sight and nothing else.
+
+    It comes last, since a supervised command has first to send its listener away.
+    """
+    rules: dict[str, bytes] = {}
+    if "interfaces" in confinement.openings and "network" not in confinement.openings:
+        rules |= dict.fromkeys(_SENDING.split(), _REFUSE)
+    if "processes" in confinement.openings:
+        rules |= _in_place_of_landlock()
+        no_core = bytes(16)  # the kernel would write it with no call of the command's
+        syscall(number_of("prlimit64"), 0, _RLIMIT_CORE, no_core, None)
+    if rules:
+        _install(_program(rules), 0)
+
+
+def _program(rules: dict[str, bytes]) -> bytes:
+    column, architecture = MACHINES[os.uname().machine]
+    steps = [
+        _step(_LOAD, 0, 0, 4) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
+        _step(_LOAD, 0, 0, 0) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,  # x32's are above, too
+    ]
+    for name, rule in rules.items():
+        if (number := NUMBERS[name][column]) is not None:
+            steps.append(_step(_IF_EQUAL, 0, len(rule) // 8, number) + rule)
+    return b"".join(steps) + _ALLOW
 
 
 def listen_to_nothing() -> int:
@@ -173,6 +196,8 @@ def _sockets(level: int, opens: frozenset[Opening], otherwise: bytes = _REFUSE) 
     allowed = _when(0, (_NETLINK,), _when(2, _NETLINK_QUERIES, _ALLOW) + missing)
     if opens & {"network", "overlay"}:
         allowed += _when(0, (_INET, _INET6), _ALLOW)
+    elif "interfaces" in opens:  # for their ioctls; `narrow` keeps them from sending
+        allowed += _when(0, (_INET, _INET6), _when(1, (_DATAGRAM,), _ALLOW, _SOCKET_TYPE) + _REFUSE)
     # Only Landlock can tell a line's own Unix sockets from the host's.
     if "unix" in opens or ("overlay" in opens and level >= UNIX_ABI):
         pair = _when(0, (_UNIX,), _ALLOW)
@@ -213,6 +238,25 @@ def _supervised(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
         # `cp -p` makes do with chmod where a file system has no attributes.
         unsupported = _step(_RETURN, 0, 0, _ERRNO | errno.EOPNOTSUPP)
         rules |= dict.fromkeys(_ATTRIBUTES.split(), unsupported)
+    return rules
+
+
+def _in_place_of_landlock() -> dict[str, bytes]:
+    """No file is made, changed or opened for writing, and no signal is sent."""
+    names = [*_NAMING.split(), *_METADATA.split(), *_SIGNALLING.split(), "truncate", "tgkill"]
+    rules = dict.fromkeys(names, _REFUSE)
+    # lsof insists on /dev/null with O_RDWR. The supervisor gives that, and nothing else so.
+    writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | (os.O_TMPFILE & ~os.O_DIRECTORY)
+    denied = _step(_RETURN, 0, 0, _ERRNO | errno.EACCES)
+    for name, flags in (("open", 1), ("openat", 2)):
+        rules[name] = _when(flags, (0,), _ALLOW, writing) + denied
+    rules["openat2"] = _ABSENT
+    # Binding a Unix socket makes a file, and a filter cannot tell it from binding any other.
+    rules["socket"] = _when(0, (_UNIX,), _REFUSE) + _ALLOW
+    rules["socketpair"] = _REFUSE
+    rules["kill"] = _when(1, (0,), _ALLOW) + _REFUSE
+    rules["fcntl"] = _when(1, (_F_SETOWN, _F_SETOWN_EX), _REFUSE) + _ALLOW
+    rules["syslog"] = _when(0, _LOG_QUERIES, _ALLOW) + _REFUSE
     return rules
 
 

@@ -8,6 +8,7 @@ NEWEST = 469  # file_setattr; what the later ones do is not known here
 
 NUMBERS: dict[str, tuple[int, int | None]] = {
     "add_key": (248, 217),
+    "bind": (49, 200),
     "bpf": (321, 280),
     "chmod": (90, None),
     "chown": (92, None),
@@ -96,6 +97,9 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "semget": (64, 190),
     "semop": (65, 193),
     "semtimedop": (220, 192),
+    "sendmmsg": (307, 269),
+    "sendmsg": (46, 211),
+    "sendto": (44, 206),
     "setns": (308, 268),
     "setpgid": (109, 154),
     "setpriority": (141, 140),
@@ -108,6 +112,7 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "socketpair": (53, 199),
     "symlink": (88, None),
     "symlinkat": (266, 36),
+    "syslog": (103, 116),
     "tgkill": (234, 131),
     "tkill": (200, 130),
     "truncate": (76, 45),

@@ -13,6 +13,7 @@ from rosh.git import credentials
 from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
 from rosh.run.sandbox.kernel import AT_FDCWD, failure
+from rosh.run.supervisor import view
 from rosh.run.supervisor.journal import Journal
 from rosh.run.supervisor.listener import Call, terminal_of
 from rosh.run.supervisor.lookup import Lookup, Place
@@ -50,6 +51,7 @@ class Opens:
         self._confinement, self._supervision = confinement, supervision
         self._lookup, self._secrets, self._journal = lookup, secrets, journal
         self._overlay = "overlay" in confinement.openings
+        self._streams = view.given_streams() if "processes" in confinement.openings else None
 
     def openat(self, call: Call) -> None:
         self._open(call, call.integer(0), call.path(1), call.integer(2), call.arguments[3])
@@ -104,6 +106,10 @@ class Opens:
 
     def _reopen(self, call: Call, place: Place, flags: int) -> None:
         kind, access, handle = place.status.st_mode, flags & os.O_ACCMODE, place.handle
+        if self._streams is not None:
+            view.check_access(place, flags)
+            if view.is_closed(place, self._streams):
+                return self._withhold(call, place, flags)
         replaces = self._overlay and flags & os.O_TRUNC and access in (os.O_WRONLY, os.O_RDWR)
         replaces = replaces and stat.S_ISREG(kind)
         if access != os.O_WRONLY and not replaces and self._hides(call, place):

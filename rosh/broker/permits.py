@@ -1,0 +1,54 @@
+"""Giving a line's permit the broker that its commands need."""
+
+from __future__ import annotations
+
+from rosh.base.notes import Note, listing
+from rosh.core import grant
+from rosh.core.decide import Decision
+from rosh.judge.needs import Brokered
+from rosh.run.permit import Permit
+
+
+def permit_for(decision: Decision) -> Permit:
+    """The permit of an allowed line that has brokered commands."""
+    context, needs = decision.context, decision.judgement.needs
+    commands = tuple(needs.brokered)
+    views = [command for command in commands if command.only_looks]
+    if views and not _can_serve(decision, views):
+        commands = tuple(command for command in commands if not command.only_looks)
+    elif views:
+        context = context._replace(no_supervisor=lambda: None)  # each command would try again
+    if not commands:
+        return grant.allowed(decision)
+
+    from rosh.broker import routing
+    from rosh.broker.ruling import Line
+    from rosh.broker.service import Broker
+
+    needs.insertions.update(routing.insertions(commands))
+    line = Line(context, commands, overlay="overlay" in needs.openings)
+    return grant.allowed(decision)._replace(companion=Broker(line))
+
+
+def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
+    """Whether to give these commands a view. If they go without one that they need, say so."""
+    context, needs = decision.context, decision.judgement.needs
+    if context.no_sandbox or needs.unconfined:
+        return False
+    if "overlay" in needs.openings:
+        # Its processes have numbers of their own, which is what `kill -0 $!` and /proc/$! mean.
+        named = [c for c in views if c.entry.opens and not c.builtin]
+        _note(decision, named, "this line runs in an overlay")
+        return False
+    if obstacle := context.no_supervisor():
+        _note(decision, views, obstacle)
+        return False
+    lost = [command for command in views if command.place is None and "/" in command.words[0]]
+    _note(decision, lost, "it is called by its path inside another shell")
+    return True
+
+
+def _note(decision: Decision, commands: list[Brokered], why: str) -> None:
+    if names := sorted({f"`{command.entry.name}`" for command in commands}):
+        message = f"{listing(names)} could not see outside the line, since {why}"
+        decision.judgement.needs.notes.append(Note("closed-processes", message))

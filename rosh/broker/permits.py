@@ -5,8 +5,14 @@ from __future__ import annotations
 from rosh.base.notes import Note, listing
 from rosh.core import grant
 from rosh.core.decide import Decision
-from rosh.judge.needs import Brokered
+from rosh.judge.needs import Brokered, Needs
 from rosh.run.permit import Permit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rosh.judge.codes import Code
+
+_ABOUT_VARIABLES: tuple[Code, ...] = ("exported-variable", "protected-variable", "fixed-variable")
 
 
 def permit_for(decision: Decision) -> Permit:
@@ -26,8 +32,15 @@ def permit_for(decision: Decision) -> Permit:
     from rosh.broker.service import Broker
 
     needs.insertions.update(routing.insertions(commands))
-    line = Line(context, commands, overlay="overlay" in needs.openings)
+    # The line's overlay or draft is not the command's, and so excuses nothing there.
+    context = context._replace(policy=context.policy._replace(writes="refused"))
+    kept_back = {r.subject for r in decision.judgement.waived if r.code in _ABOUT_VARIABLES}
+    line = Line(context, commands, _is_overlaid(needs), frozenset(kept_back))
     return grant.allowed(decision)._replace(companion=Broker(line))
+
+
+def _is_overlaid(needs: Needs) -> bool:
+    return "overlay" in needs.openings and not needs.no_overlay
 
 
 def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
@@ -35,7 +48,7 @@ def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
     context, needs = decision.context, decision.judgement.needs
     if context.no_sandbox or needs.unconfined:
         return False
-    if "overlay" in needs.openings:
+    if _is_overlaid(needs):
         # Its processes have numbers of their own, which is what `kill -0 $!` and /proc/$! mean.
         named = [c for c in views if c.entry.opens and not c.builtin]
         _note(decision, named, "this line runs in an overlay")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from rosh.base.call import Call
+from rosh.base.notes import Note, listing
 from rosh.base.paths import inside
 from rosh.base.patterns import matches_any
 from rosh.base.records import Record
@@ -25,6 +26,7 @@ class Line(Record):
     context: Context
     commands: tuple[Brokered, ...]
     overlay: bool
+    kept_back: frozenset[str]  # the variables that only its overlay lets it set
     scratch: str | None = None
 
 
@@ -34,40 +36,50 @@ def rule(line: Line, request: Request) -> Decision | None:
     if not fitting and line.overlay:
         return None  # a script's own use of the program
     literal = any(UNKNOWN not in "".join(command.words) for command in fitting)
-    looks = bool(fitting) and all(command.only_looks for command in fitting)
-    folder = request.folder if looks else _shared_folder(line, request.folder)
+    looks = all(command.only_looks for command in fitting)
     context = line.context._replace(
-        folder=folder,
+        folder=request.folder if looks else _shared_folder(line, request.folder),
         environment=_environment(line.context, request),
         call=Call(),
         brokered="literal" if literal else "computed",
     )
-    disk = places.WatchedDisk(folder, context.environment["PATH"])
-    decision = decide(pins.text_of(request.words), context, disk, offline=not fitting)
-    needs = decision.judgement.needs
-    if not fitting:
-        return _refused(decision, "the line does not spell this out") if needs.openings else None
-    if not needs.brokered:
-        return decision if decision.judgement.refusals else None
-    command = needs.brokered[-1]
-    if "overlay" in needs.openings:
+    disk = places.WatchedDisk(context.folder, context.environment["PATH"])
+    decision = decide(pins.text_of(request.words), context, disk, offline=looks)
+    judgement = decision.judgement
+    if not judgement.needs.brokered:
+        return decision if fitting and judgement.refusals else None
+    command = judgement.needs.brokered[-1]
+    if not fitting or (looks and not command.only_looks):
+        return _refused(decision, "the line does not spell this out") if command.openings else None
+    if "overlay" in judgement.needs.openings:
         return _refused(decision, "with these arguments it needs an overlay")
-    if looks:
-        return (
-            decision
-            if command.only_looks
-            else _refused(decision, "the line does not spell this out")
-        )
+    if command.only_looks:
+        return None if any(d.code == "project-program" for d in judgement.doubts) else decision
+    return _rule_on_privileged(line, request, command, decision, disk)
+
+
+def _rule_on_privileged(
+    line: Line, request: Request, command: Brokered, decision: Decision, disk: places.WatchedDisk
+) -> Decision | None:
+    folder = decision.context.folder
     if _stays_inside(line, request, command, decision):
         return None
     if folder != request.folder and not command.destinations:
         return _unshared(decision, command, request.folder)
     if path := _own_path(line, request, command, disk, folder):
         return _unshared(decision, command, path)
-    decision = decision._replace(
-        judgement=decision.judgement.refused_for(*failures(decision.lookups))
-    )
-    return decision if decision.judgement.refusals else _pinned(request, command, decision)
+    judgement = decision.judgement.refused_for(*failures(decision.lookups))
+    if judgement.refusals:
+        return decision._replace(judgement=judgement)
+    return _pinned(request, command, decision)
+
+
+def notes(line: Line, request: Request) -> list[Note]:
+    """An overlay lets a line export any variable, and a brokered command does not get those."""
+    given, ours = request.environment, line.context.environment
+    names = sorted(name for name in line.kept_back if given.get(name) not in (None, ours.get(name)))
+    message = f"`{request.words[0]}` ran outside the overlay, and so without {listing(names)}"
+    return [Note("setting", message)] if names else []
 
 
 def _shared_folder(line: Line, folder: str) -> str:

@@ -9,6 +9,7 @@ import select
 
 from rosh import audit
 from rosh.base.errors import REFUSED, PolicyError, RunError
+from rosh.base.notes import Note
 from rosh.base.text import escape, quoted
 from rosh.broker import client, ruling
 from rosh.broker.request import Request, receive
@@ -17,7 +18,6 @@ from rosh.core.decide import Decision
 from rosh.core.messages import details, note_rows
 from rosh.run.children import close_all_but, shell_status
 from rosh.run.launch import Launch
-from rosh.run.permit import Permit
 from rosh.run.process import keeper
 from rosh.run.sandbox import kernel
 
@@ -41,7 +41,9 @@ def serve(line: ruling.Line, connection: _socket.socket) -> None:
             _refuse(request, decision)
             ending = client.EXITED + bytes([REFUSED])
         else:
-            ending = _run(request, decision, grant.allowed(decision), connection)
+            ending, notes = _run(request, decision, connection)
+            if line.context.policy.notes:
+                _say(request, note_rows([*notes, *ruling.notes(line, request)]))
     except Exception as error:
         _complain(request, error)
         ending = client.EXITED + bytes([REFUSED])
@@ -76,23 +78,29 @@ def _refuse(request: Request, decision: Decision) -> None:
     audit.record(decision.text, decision.context, decision.judgement, None)
 
 
-def _run(request: Request, decision: Decision, permit: Permit, connection: _socket.socket) -> bytes:
-    """Run the command to its end, and give the last answer for the client."""
+def _run(
+    request: Request, decision: Decision, connection: _socket.socket
+) -> tuple[bytes, tuple[Note, ...]]:
+    """Run the command to its end. Gives the last answer for the client, and the notes."""
     if any(command.entry.obeys_input for command in decision.judgement.needs.brokered):
         nothing = {0: os.open(os.devnull, os.O_RDONLY)}
         request = request._replace(descriptors=request.descriptors | nothing)
     _join_group(request.client)
     kernel.adopt_orphans()
+    permit = grant.allowed(decision)
     supervised = bool(permit.restrictions and permit.restrictions.supervision)
     launch = Launch(permit)
     try:
         connection.send(client.STARTED)
         command = keeper.fork(lambda: _become_command(request, launch))
         status = _follow(command, connection, supervised)
-        _say(request, note_rows(launch.finish(shell_status(status)).notes))
+        return _ending(status, supervised), launch.finish(shell_status(status)).notes
     finally:
         _kill_the_rest()
         launch.close()
+
+
+def _ending(status: int, supervised: bool) -> bytes:
     if os.WIFSIGNALED(status):
         return client.KILLED + bytes([os.WTERMSIG(status)])
     code = os.WEXITSTATUS(status)

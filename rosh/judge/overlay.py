@@ -77,7 +77,7 @@ def kind_of(
     if found:
         return policy.commands_that[max(found, key=len)]
     # What a service's own entry refuses would otherwise run without the service.
-    served = levels and set(levels[-1].entry.opens) - {"overlay"}
+    served = levels and set(levels[-1].entry.opens) & {"network", "unix"}
     return "need_the_network" if served else None
 
 

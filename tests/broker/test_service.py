@@ -100,7 +100,8 @@ def test_a_command_has_its_own_opening_and_no_other(remote, place, server):
 
 def test_the_line_passes_only_the_variables_that_it_may_export(remote, overlaid):
     line = "python3 -c 1; FLAVOUR=mint OTHER=x remote run 'echo $FLAVOUR.$OTHER.'"
-    assert remote(line) == (0, "mint..\n", "")
+    note = "rosh: note: `remote` ran outside the overlay, and so without OTHER\n"
+    assert remote(line) == (0, "mint..\n", note)
 
 
 def test_a_command_gets_the_lines_folder_and_streams(remote, place):
@@ -221,3 +222,30 @@ def test_only_a_get_leaves_an_overlay_for_the_hosts_port(remote, server, overlai
     status, out, err = remote(f"python3 -c 1; curl -s {server.url}/a; curl -s -d x {server.url}/b")
     assert (status, out, server.requests) == (126, "host /a\n", ["GET /a"])
     assert "sends data" in err
+
+
+def test_a_draft_reaches_the_host_and_its_own_server(place, server, overlaid):
+    def run(line):
+        result = place.rosh("--policy", "draft", "-c", line)
+        return result.stdout, result.stderr
+
+    place.write("serve.py", SERVER)
+    try:
+        assert run(f"mkdir new && cd new && bash -c 'curl -s {server.url}/a'")[0] == "host /a\n"
+        run(
+            f"python3 serve.py {server.server_port} >/tmp/log 2>&1 & until [ -s /tmp/log ]; do :; done"
+        )
+        assert (
+            run(f"curl -s {server.url}; curl -s -X DELETE {server.url}")[0]
+            == "own GET\nown DELETE\n"
+        )
+    finally:
+        place.roshctl("draft", "discard", "--all")
+    assert server.requests == ["GET /a"]
+
+
+def test_dev_without_an_overlay_still_sends_no_post(place, server):
+    shell = place.shell("dev")
+    shell.assume(no_overlay=lambda: "it is missing")
+    outcome = shell.carry(f"python3 -c 1; curl -s {server.url}/a; curl -s -d x {server.url}/b")
+    assert (outcome.result.status, server.requests) == (126, ["GET /a"])

@@ -20,7 +20,9 @@ class PathRules:
     def __init__(self, rules: Sequence[Rule], home: str | None) -> None:
         home = os.path.normpath(home) if home and home.startswith("/") else None
         written = [(_full(expand_home(rule.pattern, home)), rule) for rule in rules]
-        links = _links([_stem(pattern) for pattern, rule in written if rule.verdict != "allow"])
+        hiding = [form for form, rule in written if form[:1] == "/" and rule.verdict != "allow"]
+        self._present = _present({_stem(pattern) for pattern in hiding})
+        links = _links(self._present)
         if home and (real := os.path.realpath(home)) != home:
             links[home] = real
         # Each form is a pattern, a text that all its matches hold, and its rule. Last rule first.
@@ -29,6 +31,7 @@ class PathRules:
             for pattern, rule in reversed(written)
             for form in _forms(pattern, links)
         ]
+        self._linked = tuple(links.values())
         self._sieve: _Sieve | None = None
 
     def rule(self, path: str) -> Rule | None:
@@ -56,8 +59,10 @@ class PathRules:
         """
         found: set[str] = set()
         for form, _, rule in self._forms:
+            if rule.verdict == "allow" or form[:1] != "/" or not self._may_exist(form):
+                continue
             folder, name = os.path.split(form)
-            if rule.verdict == "allow" or not form.startswith("/") or _stem(folder) != folder:
+            if _stem(folder) != folder:
                 continue
             if _stem(form) == form:
                 found.update(self._hidden(form) if os.access(form, os.F_OK) else ())
@@ -66,6 +71,9 @@ class PathRules:
                     if matches(name, child):
                         found.update(self._hidden(os.path.join(folder, child)))
         return sorted(found)
+
+    def _may_exist(self, form: str) -> bool:
+        return form.startswith(self._linked) or _stem(form) in self._present
 
     def _hidden(self, path: str) -> Iterator[str]:
         """The path if it is hidden whole, or else the parts of it that no allow takes out."""
@@ -145,30 +153,36 @@ def _forms(pattern: str, links: dict[str, str]) -> Iterator[str]:
             yield spelling[:-2]
 
 
-def _links(stems: Sequence[str]) -> dict[str, str]:
-    """The real place of each path that goes through a link: ~/.ssh is often in a dotfiles folder.
+def _present(stems: set[str]) -> set[str]:
+    """Those of these paths, and of the folders above them, that exist. Most do not."""
+    ways = set()
+    for path in stems:
+        while path and path not in ways:
+            ways.add(path)
+            path = path.rpartition("/")[0]
+    present = {""}  # the root
+    for path in sorted(ways):  # a folder comes before what it holds
+        if path.rpartition("/")[0] in present and os.access(path, os.F_OK):
+            present.add(path)
+    return present
+
+
+def _links(present: set[str]) -> dict[str, str]:
+    """The real place of each path that is a link: ~/.ssh is often in a dotfiles folder.
 
     Only a hiding rule's links are followed. An allow must not reach wherever a link points.
     """
-    ways: set[str] = set()
-    for path in stems:
-        while path.startswith("/") and path not in ways:
-            ways.add(path)
-            path = path.rpartition("/")[0]
-    # access() is the cheap way to dismiss the many that do not exist. A history file that is
-    # linked to /dev/null must not make that a secret.
+    # A history file that is linked to /dev/null must not make that a secret.
     return {
         path: os.path.realpath(path)
-        for path in ways
-        if os.access(path, os.F_OK)
-        and os.path.islink(path)
-        and (os.path.isdir(path) or os.path.isfile(path))
+        for path in present
+        if os.path.islink(path) and (os.path.isdir(path) or os.path.isfile(path))
     }
 
 
 def _stem(pattern: str) -> str:
     """The leading components that hold no wildcard."""
-    first = _pieces(pattern)[0]
+    first = pattern.partition("*")[0].partition("?")[0]
     return pattern if first == pattern else first.rpartition("/")[0]
 
 
@@ -177,4 +191,4 @@ def _pieces(pattern: str) -> list[str]:
 
 
 def _longest(pattern: str) -> str:
-    return max(_pieces(pattern), key=len)
+    return max(_pieces(pattern), key=len) if "*" in pattern or "?" in pattern else pattern

@@ -3,12 +3,14 @@
 import os
 import shutil
 import signal
+import site
 import socket
 import sys
 
 import pexpect
 import pytest
 
+from rosh.base.resources import PACKAGE
 from rosh.draft import holder
 from tests.draft.conftest import BIN
 
@@ -107,6 +109,11 @@ def test_a_killed_line_keeps_its_changes_and_leaves_no_process(desk, kill, numbe
     kill(child.pid, number)
     child.communicate(timeout=60)  # ends only when the last process has let go of the pipes
     assert child.returncode in (-signal.SIGKILL, 143) and desk.stat() == ["top"]
+
+
+def test_killing_every_python_spares_roshs_own_processes(desk):
+    kill = "for p in /proc/[0-9]*; do grep -q python $p/comm && kill -9 ${p##*/}; done; echo alive"
+    assert desk.agent(f"[ -e {holder.SPARE} ] || exit; {kill}") == "alive\n"
 
 
 def test_statuses_and_streams_are_bashs(desk):
@@ -211,13 +218,22 @@ END""")
 
 def test_what_a_line_writes_never_becomes_roshs_own_code(desk):
     """A project's virtual environment can hold rosh itself."""
-    package = os.path.dirname(os.path.dirname(holder.__file__))
-    desk.person(f"cp -r {package} {package}/../policies . && mkdir bin && touch bin/roshctl")
+    desk.person(f"cp -r {PACKAGE} {PACKAGE}/../policies . && mkdir bin && touch bin/roshctl")
     rosh = [sys.executable, "-B", "-c", "from rosh.cli import main; main()", "--policy", "draft"]
     spoil = "for file in $(find rosh -name '*.py'); do echo 'raise SystemExit(9)' >$file; done"
     assert desk.run(*rosh, "-c", f"find rosh -name '*.pyc' -delete; {spoil}")[0] == 0
     desk.close_drafts()
     assert desk.run(*rosh, "-c", "cat rosh/login.py")[:2] == (0, "raise SystemExit(9)\n")
+
+
+@pytest.mark.parametrize("policy", ["dev", "draft"])
+def test_roshs_own_installation_stays_in_sight_under_tmp(make_desk, policy):
+    """Its guards and the broker's client run inside the line."""
+    desk, venv = make_desk(), make_desk(under="/tmp").top / "venv"
+    desk.person(f"{sys.executable} -m venv --without-pip {venv}")
+    env = {"PYTHONPATH": ":".join([os.path.dirname(PACKAGE), *site.getsitepackages()])}
+    rosh = [venv / "bin/python", "-c", "from rosh.cli import main; main()", "--policy", policy]
+    assert desk.run(*rosh, "-c", f"python3 -c pass; {venv}/bin/python -V", env=env)[0] == 0
 
 
 def test_each_name_has_its_own_draft(desk):

@@ -18,6 +18,7 @@ from rosh.run.overlay import mounts
 
 class Arrangement(Record):
     layers: list[str]  # the covered folders, outer ones first
+    shown: set[str]  # other folders that stay in sight, read-only, if they lie under /tmp
     masked: list[str]
     unreadable: str  # an empty file to put over a secret
     scratch: str
@@ -61,7 +62,11 @@ def arrange(arrangement: Arrangement) -> None:
     if arrangement.terminal:
         _show_terminal(arrangement.terminal)
 
-    in_tmp = [path for path in layers if inside(path, "/tmp") and os.path.isdir(path)]
+    in_tmp = [
+        path
+        for path in {*layers, *arrangement.shown}
+        if inside(path, "/tmp") and os.path.isdir(path)
+    ]
     outermost = [path for path in in_tmp if not inside_any(os.path.dirname(path), in_tmp)]
     kept = {folder: mounts.copy(folder) for folder in outermost}
     mounts.attach(tmp, "/tmp")

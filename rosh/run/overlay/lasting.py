@@ -81,7 +81,9 @@ class InDraft:
         unreadable = self._scratch.create(".rosh-mask")
         os.chmod(unreadable, 0)
         masked = [*layers.to_mask(confinement.masked, removed), os.path.dirname(draft.shelf)]
-        self._arrangement = Arrangement(covered, masked, unreadable, self._scratch.path, None)
+        self._arrangement = Arrangement(
+            covered, layers.installation(), masked, unreadable, self._scratch.path, None
+        )
 
     def _withhold(self, secrets: frozenset[str], covered: list[str]) -> list[str]:
         """The secrets to delete from the view. They are listed, so as not to count as changes."""

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 
 from rosh.base.files import status_of
 from rosh.base.obstacles import Obstacle
 from rosh.base.paths import inside_any
 from rosh.base.records import Record
+from rosh.base.resources import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +40,12 @@ def choose(workspace: str | None, caches: tuple[str, ...]) -> Layers:
             writable.append(cache)
     outermost = (path for path in covered if not inside_any(path, covered - {path}))
     return Layers(sorted(outermost), writable)
+
+
+def installation() -> set[str]:
+    """The folders that rosh's own programs need inside a line, also if they lie under /tmp."""
+    folders = {PACKAGE, sys.prefix, sys.base_prefix}
+    return set(map(os.path.realpath, folders)) - {*PRIVATE}
 
 
 def uncoverable(workspace: str | None) -> Obstacle | None:

@@ -67,7 +67,7 @@ class Overlay:
 
     def _options(self, covered: list[str]) -> list[str]:
         scratch, python = self._scratch.path, os.path.realpath(sys.executable)
-        needed = {self._folder, PACKAGE, os.path.realpath(sys.base_prefix), python}
+        needed = {self._folder, python, *layers.installation()}
         bound = [path for path in needed - {*PRIVATE} if inside_any(path, PRIVATE)]
         options = bubblewrap.isolation("network" in self._restrictions.openings)
         for path in sorted(bound):

@@ -27,8 +27,8 @@ _STOPS = {_signal.SIGTSTP, _signal.SIGTTIN, _signal.SIGTTOU}
 
 def join(namespaces: Mapping[str, int], arrange: Callable[[], None], new_session: bool) -> None:
     """Enter these namespaces, and call `arrange` with the right to mount. Raises OSError."""
-    with open("/proc/self/comm", "wb") as name:
-        name.write(b"rosh")  # or a `killall -9 python3`, meant for a server, would end the line
+    with open("/proc/self/comm", "wb") as own_name:
+        own_name.write(b"rosh")  # or `killall -9 python3`, meant for a server, would end the line
     sys.meta_path.clear()  # from here on, a module could be one that a line has written
     mounts.enter_users(mounts.owner(namespaces["mnt"]))
     mounts.enter(namespaces["pid"])

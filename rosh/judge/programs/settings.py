@@ -33,8 +33,10 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
             path = expand_home(name, context.home)
             if inquiry.secrets.rule(path) and os.access(path, os.R_OK):
                 _note(inquiry, f"`{program.name}` could not read {name}, which is a secret")
-        elif name in context.environment or not context.trusted.get(name):
+        elif context.trusted.get(name, "") in ("", context.environment.get(name)):
             continue
+        elif name in context.environment:
+            _note(inquiry, f"`{program.name}` ran with the policy's ${name}, not the caller's")
         elif name == "RIPGREP_CONFIG_PATH":
             _ripgrep(invocation, levels[0], context.trusted[name])
         else:

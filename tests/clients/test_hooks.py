@@ -64,8 +64,9 @@ def test_codex_is_held_in_plan_mode_and_in_no_other(client, place):
     assert "for plan mode only" in place.roshctl("setup").stdout
 
 
-def test_copilot_reads_and_cannot_write(client):
+def test_copilot_reads_and_cannot_write(client, place):
     copilot = client("copilot")
+    place.roshctl("setup", "vscode", "--write", check=True)  # whose hook it loads too
     copilot.set_up()
     advised = re.search(r"^    copilot (.*)", copilot.advice, re.MULTILINE)[1].split()
     options = ("--allow-all-tools", *advised)

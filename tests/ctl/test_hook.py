@@ -219,3 +219,23 @@ def test_a_projects_exception_does_not_lift_a_rule_of_the_clients(place):
 def test_settings_that_cannot_be_read_block(text, place):
     place.write(".claude/settings.local.json", text)
     blocked(place.roshctl("hook", "claude", input=event(place, "ls")), "settings.local.json")
+
+
+@pytest.mark.parametrize("rule", ["Edit(./a)", "Read(./a)"])
+def test_an_unconfined_line_is_left_to_a_client_that_has_rules(rule, place):
+    place.write(
+        place.config / "policy.toml",
+        '[rules]\n"touch *" = { verdict = "allow", confine = false }\n',
+    )
+    assert answer(place, "touch b")["permissionDecision"] == "allow"
+    own_rules(place, deny=[rule])
+    result = place.roshctl("hook", "claude", input=event(place, "touch b"))
+    assert (result.returncode, result.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("line", ["cat KEY.PEM", "wc -l < Private/a", "cd Private && cat *"])
+def test_a_path_rule_of_the_clients_ignores_case(line, place):
+    place.write("KEY.PEM")
+    place.write("Private/a")
+    own_rules(place, deny=["Read(*.pem)", "Read(./private/**)"])
+    assert answer(place, line)["permissionDecision"] == "deny"

@@ -33,7 +33,9 @@ def test_strict_is_the_recipe(files):
     assert len(ALLOWED) == 44
     assert sorted(rule[:4] for rule in strict.rules) == sorted(rule[:4] for rule in recipe.rules)
     assert [rule[:4] for rule in strict.paths] == [rule[:4] for rule in recipe.paths]
-    apart = dict.fromkeys(("opens_outside", "name", "files", "commands", "rules", "paths"))
+    apart = dict.fromkeys(
+        ("choice", "opens_outside", "name", "files", "commands", "rules", "paths")
+    )
     assert strict._replace(**apart) == recipe._replace(**apart)
     assert list(strict.commands) == list(recipe.commands)
 

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import TYPE_CHECKING
 
 from rosh import audit
 from rosh.base.patterns import matches_command
-from rosh.base.text import escape
+from rosh.base.text import escape, quoted
 from rosh.clients import envelopes, programs
 from rosh.clients.hooks import handover
 from rosh.clients.hooks.events import PASS, Event, Ruling, ShellCall
 from rosh.core import gaps
 from rosh.core.decide import decide
 from rosh.core.messages import refusal
-from rosh.judge.reasons import Reason
+from rosh.judge.files.disk import Disk
+from rosh.judge.files.paths import places_named
+from rosh.judge.reasons import Reason, weight_of
 from rosh.policy.importers.conversion import BEYOND_A_COMMAND, Conversion, verdict_of
+from rosh.policy.model import Rule
+from rosh.policy.rules import PathRules
 from rosh.policy.tightening import tightened
 from rosh.review.answer import has_console
 
@@ -42,6 +47,8 @@ def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None)
     if file := handover.write(own, context.inherited):
         stricter = context._replace(policy=tightened(context.policy, file, context.inherited))
         judgement = decide(line, stricter).judgement.refused_for(*_on_whole_line(line, own))
+    if own.ignores_case and judgement.verdict == "allow":
+        judgement = judgement.refused_for(*_in_another_case(line, judgement, own, context))
     if judgement.verdict == "deny":
         return _deny(line, context, judgement)
     if alone.verdict == "ask" and line != call.line:  # the client would run the outer line
@@ -49,7 +56,9 @@ def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None)
     if alone.verdict == "ask":
         return _for_approval(call, own, context, judgement, policy)
 
-    if alone.needs.unconfined and file and line == call.line:
+    if alone.needs.unconfined and (file or own.covers_other_tools):
+        if line != call.line:
+            return _as_it_stands(call, context, f"{own.origin}'s own rules must see this line")
         audit.record(line, context, alone, None)
         return PASS  # no sandbox would hold the client's rules, so it must see the line itself
     closed = bool(own.sections["outside_workspace"])
@@ -142,6 +151,26 @@ def _on_whole_line(line: str, own: Conversion) -> Iterator[Reason]:
             yield Reason(
                 "deny" if verdict == "deny" else "ask", "command-rule", message, 0, len(line)
             )
+
+
+def _in_another_case(
+    line: str, judgement: Judgement, own: Conversion, context: Context
+) -> Iterator[Reason]:
+    """The files that a line names, and that the client's rules match in any case."""
+    rules = [
+        Rule(pattern.lower(), verdict_of(rule), "", True, own.origin)
+        for pattern, rule in own.sections["paths"].items()
+    ]
+    lowered, disk = PathRules(rules, context.home and context.home.lower()), Disk(walk=False)
+    # A redirect that only reads is no step.
+    inputs = [word.strip("'\"") for word in re.findall(r"<\s*([^\s;&|<>()]+)", line)]
+    for step in judgement.steps:
+        words = (*step.words[1:], *inputs)
+        named = (places_named(disk, step.folder or context.folder, word) for word in words)
+        for path in filter(os.path.lexists, set().union(*named)):
+            if (found := lowered.rule(path.lower())) and found.verdict != "allow":
+                message = f"{quoted(path)} is closed by {own.origin}'s own rules"
+                yield Reason(weight_of(found), "path-rule", message, step.start, step.end)
 
 
 def _question(lead: str, judgement: Judgement) -> str:

@@ -52,6 +52,8 @@ def convert(path: str, settings: Table) -> Conversion:
             conversion.add("outside_workspace", "*", "deny")
         elif key not in WEAKEST_FIRST:
             conversion.pass_over(f"permissions.{key}")
+    if conversion.ignores_case:
+        conversion.notes.append("case counts in a path here: `*.pem` does not match KEY.PEM")
     if "sandbox" in settings:
         conversion.leave_out("sandbox", "deny", "put what it hides in [paths]")
     return conversion
@@ -88,6 +90,7 @@ def add(
         elif rule.specifier.startswith("!"):
             conversion.leave_out(rule.text, "allow", "the rules before it hold without exception")
         else:
+            conversion.ignores_case = True
             for pattern in _path_patterns(rule, folders):
                 conversion.add("paths", pattern, rule.verdict, reason)
 

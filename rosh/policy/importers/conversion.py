@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from rosh.policy.model import Table
 
@@ -25,6 +25,8 @@ class Conversion:
         self.notes: list[str] = []  # on what is left out or changed, and lets nothing more through
         self.lost: list[str] = []  # on refusals that rosh has no way to write
         self.spanning: list[str] = []  # on refusals that only a whole line's text could match
+        self.covers_other_tools = False  # such as those that edit files
+        self.ignores_case = False  # in paths, where rosh does not
         self.opens_outside = False  # the source asks before a read outside the workspace
 
     def add(self, section: Section, pattern: str, verdict: Verdict, reason: str = "") -> None:
@@ -79,6 +81,7 @@ class Conversion:
             self.spanning.append(f"`{what}` ({verdict}) is not enforced: {why}")
 
     def pass_over(self, key: str) -> None:
+        self.covers_other_tools = True
         self.notes.append(f"`{key}` has no meaning in a shell, and is left out")
 
     @property
@@ -94,5 +97,5 @@ class Conversion:
         return heading | self.settings | filled
 
 
-def verdict_of(rule: str | Table) -> str:
-    return rule if isinstance(rule, str) else rule["verdict"]
+def verdict_of(rule: str | Table) -> Verdict:
+    return cast("Verdict", rule if isinstance(rule, str) else rule["verdict"])

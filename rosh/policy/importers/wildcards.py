@@ -31,7 +31,7 @@ def add_paths(conversion: Conversion, section: Section, rules: Iterable[Written]
             denied = denied or verdict == "deny"
             for form in _wide(pattern):
                 conversion.add(section, form, verdict, reason)
-        elif pattern.endswith("/") or ("//" in pattern and verdict == "allow"):
+        elif pattern.endswith("/") or ("//" in pattern and not pattern.startswith(("~", "$HOME"))):
             conversion.leave_out(pattern, "allow", "it matches no file")
         elif conversion.sections[section]:
             conversion.add(section, _exact(pattern, section), verdict, reason)

@@ -82,6 +82,21 @@ def test_a_file_that_a_job_keeps_stale_gets_a_note_and_is_never_applied_over(des
     assert desk.ctl("apply")[0] == 1 and desk.person("cat top") == "edited\n"
 
 
+def test_a_real_folder_can_be_renamed_and_its_secrets_stay_secret(any_desk):
+    desk = any_desk
+    desk.person("mkdir -m 750 src/deep; echo CANARY >src/deep/.env; ln -s ../a.py src/deep/link")
+    desk.person("mkdir -p ~/.cache/huggingface; echo CANARY >~/.cache/huggingface/token")
+    desk.agent("git mv src lib")
+    assert desk.agent("ls -A . lib; stat -c %a lib/deep; cat lib/deep/link").split() == [
+        *(".:", ".git", ".gitignore", "lib", "top", "lib:", "a.py", "b.py", "deep", "750", "one")
+    ]
+    move = "import os; os.chdir(os.path.expanduser('~/.cache')); os.rename('huggingface', 'bare')"
+    assert "cross-device" in desk.line(f'python3 -c "{move}"')[2]
+    assert "CANARY" not in desk.line("find . ~/.cache -type f | xargs cat")[1]
+    assert desk.ctl("apply")[0] == 0
+    assert desk.person("find src lib -type f | sort") == "lib/a.py\nlib/b.py\nsrc/deep/.env\n"
+
+
 def test_lines_at_once_share_one_layer(desk):
     wait = "until [ -e a ] && [ -e b ] && [ -e c ]; do sleep 0.02; done; cat a b c"
     children = [desk.start_line(f"echo {n} >{n}.new; mv {n}.new {n}; {wait}") for n in "abc"]
@@ -179,6 +194,22 @@ def test_secrets_stay_hidden_and_count_as_no_change(any_desk, setup):
         if restart:
             desk.close_drafts()
     assert desk.ctl("diff") == (0, "", "")
+
+
+def test_no_policys_line_reads_a_secret_from_a_stored_draft(desk):
+    desk.env["XDG_STATE_HOME"] = str(desk.top / "state")
+    desk.person("echo CANARY | tee src/a.key ~/.netrc")
+    desk.agent("python3 -c \"import os; os.chmod(os.path.expanduser('~/.netrc'), 0o644)\"")
+    desk.agent("rm -r src")
+    assert desk.person("cat $XDG_STATE_HOME/rosh/drafts/*/*/bases/* | grep CANAR.")
+    stored = f"{desk.top}/state/rosh/drafts"
+    for line in (
+        f"cat {stored}/*/*/bases/*",
+        f"grep -rh CANAR. {desk.top}/state",
+        f"find {stored} -type f | xargs cat",
+        f"cd {stored}/*/*/bases && grep -rh CANAR. .",
+    ):
+        assert "CANARY" not in desk.run(BIN / "rosh", "-c", line)[1]
 
 
 def test_the_judge_follows_the_drafts_links_and_not_the_real_ones(desk):

@@ -16,6 +16,7 @@ from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement
 from rosh.run.sandbox.kernel import AT_FDCWD, failure
 from rosh.run.supervisor.journal import Journal
+from rosh.run.supervisor.lifting import SPARE_NAME, lift
 from rosh.run.supervisor.listener import Call
 from rosh.run.supervisor.lookup import Lookup, Place
 from rosh.run.supervisor.opens import could_write
@@ -112,9 +113,23 @@ class Changes:
                 self._check_move(source, name, target.child(new_name))
                 if flags & _EXCHANGE:
                     self._check_move(target, new_name, source.child(name))
-                kernel.rename(source.descriptor, name, target.descriptor, new_name, flags)
+                try:
+                    kernel.rename(source.descriptor, name, target.descriptor, new_name, flags)
+                except OSError as error:
+                    if error.errno != errno.EXDEV or not self._may_lift(source, name, target):
+                        raise
+                    lift(source.descriptor, name.rstrip("/"))
+                    kernel.rename(source.descriptor, name, target.descriptor, new_name, flags)
                 self._adopt(target, new_name)
         return call.answer()
+
+    def _may_lift(self, source: Place, name: str, target: Place) -> bool:
+        """A folder's files get another path on the way, under which a secret must still be one."""
+        folder = source.child(name.rstrip("/"))
+        if source.status.st_dev != target.status.st_dev or os.path.islink(folder):
+            return False
+        covered = inside_any(folder, self._confinement.layers) and os.path.isdir(folder)
+        return covered and not self._would_bare(folder, f"/{SPARE_NAME}")
 
     def _link(self, call: Call, old: Where, new: Where, flags: int) -> None:
         if not self._overlay:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from rosh.base.text import shell_word
 from rosh.core.decide import Decision
-from rosh.core.hosts import Lookup
 from rosh.judge.needs import Brokered, Destination
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+    from rosh.core.hosts import Lookup
 
 
 def text_of(words: Sequence[str]) -> str:

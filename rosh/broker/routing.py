@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-_CLIENT, _SHIM = f"{PACKAGE}/broker/client.py", f"{PACKAGE}/broker/shim"
+_SHIM = f"{PACKAGE}/broker/shim"
 
 
 def insertions(commands: Iterable[Brokered]) -> dict[int, set[str]]:
@@ -41,7 +41,7 @@ def link(commands: Iterable[Brokered], scratch: str | None, environment: dict[st
     for name in names:
         os.symlink(_SHIM, f"{folder}/{name}")
     environment["PATH"] = f"{folder}:{environment['PATH']}"
-    environment |= {"ROSH_BROKER_PYTHON": _python(), "ROSH_BROKER_CLIENT": _CLIENT}
+    environment |= {"ROSH_BROKER_PYTHON": _python(), "ROSH_BROKER_CLIENT": _client()}
     for name in {command.words[0] for command in unplaced if command.builtin}:
         environment[f"BASH_FUNC_{name}%%"] = _function(name, unplaced)
 
@@ -56,7 +56,15 @@ def _function(name: str, commands: list[Brokered]) -> str:
 
 
 def _prefix() -> str:
-    return f"{shell_word(_python())} -I -S {shell_word(_CLIENT)} "
+    return f"{shell_word(_python())} -I -S {shell_word(_client())} "
+
+
+def _client() -> str:
+    """Python compiles a script each time that it runs it, so the compiled form is better."""
+    source, compiled = client.__file__, client.__spec__.cached
+    if compiled and os.path.exists(compiled):
+        source = max(compiled, source, key=os.path.getmtime)
+    return os.path.realpath(source)
 
 
 def _python() -> str:

@@ -13,7 +13,6 @@ from rosh.base.text import quoted
 from rosh.broker import pins, places, spelling
 from rosh.broker.request import Request
 from rosh.core.decide import Decision, decide
-from rosh.core.hosts import failures
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.context import Context
 from rosh.judge.needs import Brokered
@@ -68,10 +67,12 @@ def _rule_on_privileged(
         return _unshared(decision, command, request.folder)
     if path := _own_path(line, request, command, disk, folder):
         return _unshared(decision, command, path)
-    judgement = decision.judgement.refused_for(*failures(decision.lookups))
-    if judgement.refusals:
-        return decision._replace(judgement=judgement)
-    return _pinned(request, command, decision)
+    if decision.lookups:
+        from rosh.core.hosts import failures
+
+        judgement = decision.judgement.refused_for(*failures(decision.lookups))
+        decision = decision._replace(judgement=judgement)
+    return decision if decision.judgement.refusals else _pinned(request, command, decision)
 
 
 def notes(line: Line, request: Request) -> list[Note]:

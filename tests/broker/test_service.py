@@ -1,5 +1,6 @@
 """Whole lines with brokered commands. They reach only this file's own loopback servers."""
 
+import _socket
 import os
 import shlex
 import signal
@@ -232,13 +233,10 @@ def test_a_draft_reaches_the_host_and_its_own_server(place, server, overlaid):
     place.write("serve.py", SERVER)
     try:
         assert run(f"mkdir new && cd new && bash -c 'curl -s {server.url}/a'")[0] == "host /a\n"
-        run(
-            f"python3 serve.py {server.server_port} >/tmp/log 2>&1 & until [ -s /tmp/log ]; do :; done"
-        )
-        assert (
-            run(f"curl -s {server.url}; curl -s -X DELETE {server.url}")[0]
-            == "own GET\nown DELETE\n"
-        )
+        serve = f"python3 serve.py {server.server_port} >/tmp/log 2>&1 &"
+        run(f"{serve} until [ -s /tmp/log ]; do sleep .1; done")
+        calls = f"curl -s {server.url}; curl -s -X DELETE {server.url}"
+        assert run(calls)[0] == "own GET\nown DELETE\n"
     finally:
         place.roshctl("draft", "discard", "--all")
     assert server.requests == ["GET /a"]
@@ -249,3 +247,29 @@ def test_dev_without_an_overlay_still_sends_no_post(place, server):
     shell.assume(no_overlay=lambda: "it is missing")
     outcome = shell.carry(f"python3 -c 1; curl -s {server.url}/a; curl -s -d x {server.url}/b")
     assert (outcome.result.status, server.requests) == (126, ["GET /a"])
+
+
+def test_a_computed_host_is_not_even_looked_up_unless_it_is_listed(place, monkeypatch):
+    def look_up(name, *_):
+        place.write("looked-up")
+        raise OSError("no such name")
+
+    monkeypatch.setattr(_socket, "getaddrinfo", look_up)
+    listed = 'extends = "ops"\nhosts."listed.test" = "allow"'
+    shell = place.shell(str(place.write("policy.toml", listed)))
+    for host, looked_up in (("other.test", False), ("listed.test", True)):
+        assert shell.carry(f'curl -s "$(echo {host})"').result.status == 126
+        assert (place.project / "looked-up").exists() == looked_up
+
+
+@pytest.mark.parametrize(
+    ("flags", "out"), [("os.O_RDONLY", "text\n"), ("os.O_PATH", ""), ("3", "")]
+)
+def test_a_stream_that_gives_no_access_is_not_passed_on(remote, place, flags, out):
+    place.write("plain", "text\n")
+    opened = (
+        f"import os, sys; os.dup2(os.open('plain', {flags}), 0); os.execvp('bash', sys.argv[1:])"
+    )
+    command = [sys.executable, "-c", opened, "bash", "-c", '"$0" -c "$1"', ROSH]
+    result = place.run(*command, "remote run 'cat /dev/stdin; echo ran'")
+    assert result.stdout == f"{out}ran\n"

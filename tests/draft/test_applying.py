@@ -51,7 +51,9 @@ def random_edit(chance):
         f"echo {chance.random()} >{one}", f"echo more >>{one}",
         f"printf 'a\\0{chance.random()}' >{one}",
         f"sed -i s/o/0/ {one}", f"rm -rf {one}", f"rm -rf {one}; mkdir -p {one}", f"mkdir -p {one}",
-        f"mkdir -p {one}; echo text >{one}/a", f"ln -sfT {other} {one}", f"cp -rT {one} {other}",
+        f"mkdir -p {one}; echo text >{one}/a", f"ln -sfT {other} {one}",
+        # By way of a spare copy, since what cp leaves of a folder in itself depends on chance.
+        f"t=$(mktemp -d); cp -rT {one} $t/c && cp -rT $t/c {other}; rm -rf $t",
         f"[ -e {other} ] || mv -T {one} {other}", f"chmod {chance.choice([700, 755, 775])} {one}",
         f"[ -f {one} ] && chmod 640 {one}", f": >{one}",
     ])  # fmt: skip

@@ -29,6 +29,9 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
             _npm(invocation)
         elif name == "~/.gnupg":
             give_public_keys(inquiry)
+        elif name.startswith("CAP_"):
+            if not context.no_sandbox:
+                _note(inquiry, f"`{program.name}` needs {name}, which the sandbox takes away")
         elif name.startswith(("~/", "/")):
             path = expand_home(name, context.home)
             if inquiry.secrets.rule(path) and os.access(path, os.R_OK):

@@ -1,4 +1,8 @@
-"""Writes the audit log: a JSON line for each decision. docs/audit.md describes a record."""
+"""Writes the audit log: a JSON line for each decision, and one for each line's end.
+
+Ends have a file and a syslog tag of their own, so that a reader of the decisions meets nothing
+else. docs/audit.md describes both kinds of record.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +14,17 @@ import time
 import zlib
 from _json import encode_basestring_ascii  # json itself takes 3 ms to import
 
+from rosh.audit import origin
 from rosh.audit.masking import mask
 from rosh.base import places, user
 from rosh.base.files import make_private
+from rosh.base.records import Record
 from rosh.judge.context import Context
 from rosh.judge.judgement import Judgement
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping, Sequence
 
 FORMAT = 1
 ROTATE_AT = 10 * 1024 * 1024
@@ -27,6 +33,7 @@ SYSLOG = "/dev/log"
 
 _SYSLOG_BYTES = 8000  # rsyslog cuts a message at 8096 by default, which would break the JSON
 _PATIENCE = 2.0  # seconds to wait for a lock or for syslog; a stopped holder must not hang a line
+_DECISION_TAG, _END_TAG = "rosh", "rosh-end"
 _warned: set[str] = set()
 
 
@@ -34,21 +41,54 @@ class AuditError(Exception):
     """The policy requires the log, and it cannot be written."""
 
 
-def record(text: str, context: Context, judgement: Judgement, approver: str | None) -> str | None:
-    """Log a decision before it takes effect. Gives a warning, the first time that this fails."""
-    # A locked account's own variables could move the log, or mask a whole line.
-    policy, environment = context.policy, context.trusted
-    if policy.audit == "off":
+class Logged(Record):
+    """A decision that is in the log, and whose line's end is still to come."""
+
+    id: str
+    context: Context
+    started: float  # on the monotonic clock
+    warning: str | None  # the first time that the log cannot be written
+
+
+def record(text: str, context: Context, judgement: Judgement, approver: str | None) -> Logged:
+    """Log a decision before it takes effect."""
+    logged = Logged(os.urandom(8).hex(), context, time.monotonic(), None)
+    if context.policy.audit == "off":
+        return logged
+    fields = _common(logged) | _decision(text, context, judgement, approver)
+    warning = _write(fields, context, _own_log(context), _DECISION_TAG)
+    return logged._replace(started=time.monotonic(), warning=warning)
+
+
+def record_end(logged: Logged, status: int, files: Sequence[str] = ()) -> str | None:
+    """Log how a line ended, and the files that it sent. It is too late for more than a warning."""
+    context, seconds = logged.context, time.monotonic() - logged.started
+    if context.policy.audit == "off":
         return None
-    fields = _fields(text, context, judgement, approver)
-    targets = [(log_file(environment, policy.locked), _append)]
+    fields = _common(logged) | {"status": status, "seconds": round(seconds, 3)}
+    if files:
+        fields["files"] = list(files)
+    try:
+        warning = _write(fields, context, ends_file(_own_log(context)), _END_TAG)
+    except AuditError as error:
+        return str(error)
+    return None if logged.warning else warning  # one cause, most likely
+
+
+def _own_log(context: Context) -> str:
+    return log_file(context.trusted, context.policy.locked)
+
+
+def _write(fields: dict[str, object], context: Context, file: str, tag: str) -> str | None:
+    policy = context.policy
+    writers: dict[str, Callable[[], None]] = {file: lambda: _append(file, fields)}
     if policy.syslog:
-        targets.append((SYSLOG, _send))
+        writers[SYSLOG] = lambda: _send(tag, fields)
     failure, warning = "", None
-    for target, write in targets:
-        marker = _marker(target, environment)
+    for target, write in writers.items():
+        marker = _marker(target, context.trusted)
         try:
-            write(target, fields)
+            write()
         except OSError as error:
             failure = f"the audit log {target} cannot be written ({error.strerror or error})"
             if policy.audit != "required" and _is_news(marker):
@@ -65,22 +105,35 @@ def log_file(environment: Mapping[str, str], locked: bool) -> str:
     return os.path.join(places.state({} if locked else environment), "audit.jsonl")
 
 
-def _fields(
+def ends_file(log: str) -> str:
+    """The file with the ends of a log's lines."""
+    return log.removesuffix(".jsonl") + "-ends.jsonl"
+
+
+def _common(logged: Logged) -> dict[str, object]:
+    now = time.time()
+    return {
+        "format": FORMAT,
+        "time": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1e3):03}Z",
+        "id": logged.id,
+        "user": user.name(),
+    }
+
+
+def _decision(
     text: str, context: Context, judgement: Judgement, approver: str | None
 ) -> dict[str, object]:
     policy, reasons = context.policy, judgement.refusals
 
     def masked(text: str) -> str:
+        # A locked account's own variables could mask a whole line.
         return mask(text, policy.variables.secret, context.trusted)
 
     rules = (part.rule.text for part in reasons or judgement.steps if part.rule)
     refused = (step.name for step in judgement.steps if step.verdict != "allow")
-    now = time.time()
     return {
-        "format": FORMAT,
-        "time": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1e3):03}Z",
-        "user": user.name(),
         "pid": os.getpid(),
+        **origin.fields(context.inherited),
         "folder": context.folder,
         "line": masked(text),
         "policy": policy.name,
@@ -160,20 +213,27 @@ def _rotate(path: str) -> None:
     os.replace(path, f"{path}.1")
 
 
-def _send(path: str, fields: dict[str, object]) -> None:
+def _send(tag: str, fields: dict[str, object]) -> None:
     """Speak to the socket directly, since syslog(3) does not say when nobody listens."""
+    files = fields.get("files")
+    if isinstance(files, list) and files[1:] and len(_encode(fields)) > _SYSLOG_BYTES:
+        half = len(files) // 2
+        _send(tag, {**fields, "files": files[:half]})
+        _send(tag, {**fields, "files": files[half:]})
+        return
     keep = _SYSLOG_BYTES
     while len(body := _encode(fields)) > _SYSLOG_BYTES:
         keep //= 2
         texts = {key: value[:keep] for key, value in fields.items() if isinstance(value, str)}
-        fields = {**fields, **texts, "refused": [], "cut": fields.get("cut", len(body))}
-    message = f"<86>rosh[{os.getpid()}]: {body}".encode()  # authpriv.info
+        rest = {"files": [files[0][-keep:]]} if isinstance(files, list) else {"refused": []}
+        fields = {**fields, **texts, **rest, "cut": fields.get("cut", len(body))}
+    message = f"<86>{tag}[{os.getpid()}]: {body}".encode()  # authpriv.info
     try:
-        _deliver(path, message, stream=False)
+        _deliver(SYSLOG, message, stream=False)
     except OSError as error:
         if error.errno != errno.EPROTOTYPE:
             raise
-        _deliver(path, message + b"\0", stream=True)  # syslog(3) ends a message so, on a stream
+        _deliver(SYSLOG, message + b"\0", stream=True)  # syslog(3) ends a message so, on a stream
 
 
 def _deliver(path: str, message: bytes, stream: bool) -> None:

@@ -213,7 +213,7 @@ def _log(context: Context, draft: Draft, action: str, paths: list[str]) -> None:
     text = f"ROSH_DRAFT={draft.name} " + shlex.join(["roshctl", "draft", action, *paths])
     reason = Reason("ask", "answer", f"only a person can {action} a draft", 0, len(text))
     try:
-        warning = audit.record(text, context, only_for(reason), user.name())
+        warning = audit.record(text, context, only_for(reason), user.name()).warning
     except audit.AuditError as error:
         raise UsageError(f"nothing was done: {error}") from None
     if warning:

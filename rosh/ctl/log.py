@@ -1,20 +1,21 @@
 """roshctl log: reads the audit log."""
 
 import argparse
-import contextlib
 import json
 import os
+import pwd
 import re
 import sys
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from rosh import audit
 from rosh.advice import advise, wording
 from rosh.advice.trial import Trials
+from rosh.audit.reading import VERDICTS, LogRecord, Trail
 from rosh.base import process
 from rosh.base.errors import PolicyError, UsageError
 from rosh.base.paths import inside
@@ -24,21 +25,17 @@ from rosh.core.context import load_context
 from rosh.core.decide import decide
 from rosh.policy import load
 
-LogRecord = dict[str, Any]
-
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_TEXTS = ("time", "user", "folder", "line", "verdict")
-_VERDICTS = ("allow", "ask", "deny")
 _SUMMARY_ROWS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--verdict", choices=_VERDICTS, action="append", help="only this verdict")
+    add("--verdict", choices=VERDICTS, action="append", help="only this verdict")
     outcome = parser.add_mutually_exclusive_group().add_argument
     outcome("--refused", action="store_true", help="only lines that were not run")
     outcome("--approved", action="store_true", help="only lines that a person approved")
-    add("--user", metavar="NAME", help="only this user's lines")
+    add("--user", metavar="NAME", help="only this user's lines; root reads that account's log")
     add("--folder", metavar="DIR", help="only lines from this folder, or one inside it")
     add("--grep", metavar="PATTERN", help="only lines that hold this text; * and ? are wildcards")
     add("--since", metavar="TIME", type=_time, help="from 2025-01-31, 2025-01-31T09:00, or 2h ago")
@@ -54,14 +51,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     environment = process.environment()
-    path = arguments.file or audit.log_file(environment, load(None, environment, "/").locked)
+    owner = None if arguments.file else _other_account(arguments.user)
+    if owner:
+        path = audit.log_file({"HOME": owner.pw_dir}, locked=False)
+    else:
+        path = arguments.file or audit.log_file(environment, load(None, environment, "/").locked)
     if arguments.file and not os.path.exists(path):
         raise UsageError(f"{path}: no such file")
-    if os.path.exists(path) and not os.path.isfile(path):
+    if not owner and os.path.exists(path) and not os.path.isfile(path):
         raise UsageError(f"{path}: not a regular file")
     if arguments.folder:
         arguments.folder = os.path.normpath(os.path.join(process.folder(), arguments.folder))
-    log = _Log(path)
+    log = Trail(path, _note, owner)
     if not log.found and not arguments.follow:
         _note(f"nothing has been logged to {path} yet")
     records: Iterable[LogRecord] = (r for r in log.read() if _wanted(r, arguments))
@@ -81,79 +82,16 @@ def run(arguments: argparse.Namespace) -> int:
         records = (record for record in log.read() if _wanted(record, arguments))
 
 
-class _Log:
-    """The rotated files and the current one, oldest first. Each `read` gives what is new."""
-
-    def __init__(self, path: str) -> None:
-        self._paths = [*(f"{path}.{n}" for n in range(audit.OLD_FILES, 0, -1)), path]
-        self._file: BinaryIO | None = None  # the newest so far; a rotation only renames it
-        self._row = 0
-        self._half = b""  # a record that is still being written
-        self.found = any(map(os.path.exists, self._paths))
-
-    def read(self) -> Iterator[LogRecord]:
-        newer = self._open_newer()
-        yield from self._drain()
-        for file in newer:
-            self.finish()
-            self._file, self._row = file, 0
-            yield from self._drain()
-
-    def finish(self) -> None:
-        if self._file:
-            if self._half:
-                _note(f"{self._file.name}:{self._row + 1}: skipped an unfinished record")
-            self._half = b""
-            self._file.close()
-
-    def _open_newer(self) -> list[BinaryIO]:
-        """Newest first, so that a rotation meanwhile shows a file twice rather than hiding one."""
-        files: dict[int, BinaryIO] = {}
-        known = self._file and os.fstat(self._file.fileno()).st_ino
-        for path in filter(_may_be_log, reversed(self._paths)):
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                file = open(path, "rb")  # noqa: SIM115 (`finish` closes it)
-                inode = os.fstat(file.fileno()).st_ino
-                if inode == known or files.setdefault(inode, file) is not file:
-                    file.close()
-                if inode == known:
-                    break
-        return list(reversed(files.values()))
-
-    def _drain(self) -> Iterator[LogRecord]:
-        while self._file and (data := self._file.readline()):
-            data, self._half = self._half + data, b""
-            if not data.endswith(b"\n"):
-                self._half = data
-                return
-            self._row += 1
-            if isinstance(record := _parse(data), dict):
-                yield record
-            elif data.strip():
-                _note(f"{self._file.name}:{self._row}: skipped {record}")
-
-
-def _may_be_log(path: str) -> bool:
-    """Opening a FIFO would hang. A path that cannot be examined is opened, for its error."""
-    return os.path.isfile(path) or not os.path.exists(path)
-
-
-def _parse(data: bytes) -> LogRecord | str:
-    """A record, or what is there instead."""
+def _other_account(name: str | None) -> pwd.struct_passwd | None:
+    """The account whose own log root asks for. For anybody else, `--user` only filters."""
+    if name is None or os.geteuid() != 0:
+        return None
     try:
-        record: LogRecord = json.loads(data.lstrip(b"\0"))  # what a power cut leaves
-        if record.get("format", audit.FORMAT) != audit.FORMAT:
-            return f"a record of format {record['format']}, which this rosh cannot read"
-        datetime.fromisoformat(record["time"]).astimezone()
-        texts = [record[key] for key in _TEXTS] + [record.get("approver") or ""]
-        texts += [record.get("reason") or "", *(refused := record.get("refused", []))]
-        "".join(texts).encode(errors="surrogateescape")  # raises for what no shell could hold
-        known = record["verdict"] in _VERDICTS and isinstance(refused, list)
-        if known and "\0" not in record["folder"]:
-            return record
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-        pass
-    return "an unreadable record"
+        account = pwd.getpwnam(name)
+    except KeyError:
+        _note(f"there is no account `{name}`, so this searches your own log")
+        return None
+    return account if account.pw_uid != 0 else None
 
 
 def _wanted(record: LogRecord, wanted: argparse.Namespace) -> bool:
@@ -180,9 +118,12 @@ def _row(record: LogRecord) -> str:
     moment = datetime.fromisoformat(record["time"]).astimezone()
     cells = (f"{moment:%Y-%m-%d %H:%M:%S}", record["user"], f"{_outcome(record):8}")
     row = escape("  ".join((*cells, record["folder"], record["line"])))
-    if record.get("approver"):
-        return f"{row}\n    by {escape(record['approver'])}"
-    return f"{row}\n    {escape(record['reason'])}" if record.get("reason") else row
+    remark = f"by {record['approver']}" if record.get("approver") else record.get("reason")
+    facts = [f"from {record['client']}"] if record.get("client") else []
+    if "status" in record:
+        facts.append(f"status {record['status']} after {record['seconds']:g} s")
+    below = [remark, ", ".join(facts), *(f"sent {file}" for file in record.get("files", ()))]
+    return row + "".join(f"\n    {escape(text)}" for text in below if text)
 
 
 def _summarise(records: Iterable[LogRecord], arguments: argparse.Namespace) -> None:

@@ -28,6 +28,7 @@ _INHERITED = (
     "credentials",
     "variables",
     "obeys_input",
+    "sends",
     "consults",
     "heeds",
 )  # by a subcommand
@@ -134,6 +135,7 @@ class Catalogue(Mapping[str, Entry]):
             variables=tuple(get("variables", ())),
             heeds=tuple(get("heeds", ())),
             obeys_input=get("obeys_input", False),
+            sends=get("sends", False),
             consults=tuple(get("consults", ())),
             lists_variables=get("lists_variables", False),
             skips=tuple(get("skips", ())),

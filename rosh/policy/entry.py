@@ -69,6 +69,7 @@ class Entry(Record):
     variables: tuple[str, ...]  # patterns over the secret variables that it needs
     heeds: tuple[str, ...]  # hidden files and dropped variables that change its answer
     obeys_input: bool  # it takes orders on standard input, and so the broker gives it none
+    sends: bool  # it sends files to a client, so the audit log names those that it opens
     consults: tuple[str, ...]  # the files that it reads unasked, in its folder or above
     first: tuple[str, ...]  # options that the broker puts before the line's own
     pin: str  # its option or variable for fixing a host's addresses

@@ -102,7 +102,7 @@ def _carry(
         programs = {step.entry.name for step in clearance.judgement.steps if step.entry}
         environment = paged(permit.environment, programs, memory.dumb)
         clearance = clearance._replace(permit=permit._replace(environment=environment))
-    with jobs.terminal_for(memory, title, feed) as streams:
+    with jobs.terminal_for(memory, title, feed, clearance.logged) as streams:
         outcome = session.follow(decision, clearance, streams, _ADVICE)
     if not outcome.ran:
         from rosh.repl.typos import guess

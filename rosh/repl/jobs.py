@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rosh.audit import Logged
 from rosh.base.errors import UsageError
 from rosh.base.text import escape
 from rosh.core.messages import note_rows
 from rosh.repl.memory import Memory
 from rosh.run.permit import Result, Streams
+from rosh.session import log_end
 
 if TYPE_CHECKING:
     from rosh.run.process.terminal import Job
@@ -21,9 +23,11 @@ STOPPED = 128 + signal.SIGTSTP
 
 
 @contextmanager
-def terminal_for(memory: Memory, title: str, feed: str | None) -> Iterator[Streams]:
+def terminal_for(
+    memory: Memory, title: str, feed: str | None, logged: Logged | None
+) -> Iterator[Streams]:
     """The streams of a line in the foreground. With `feed`, that text is its standard input."""
-    attend = partial(_attend, memory, max(memory.jobs, default=0) + 1, title)
+    attend = partial(_attend, memory, max(memory.jobs, default=0) + 1, title, logged)
     with open(os.memfd_create("rosh"), "w+b", 0) as fed:
         os.pwrite(fed.fileno(), os.fsencode(feed or ""), 0)
         yield Streams(stdin=0 if feed is None else fed.fileno(), terminal=True, attend=attend)
@@ -31,15 +35,18 @@ def terminal_for(memory: Memory, title: str, feed: str | None) -> Iterator[Strea
 
 def resume(memory: Memory, number: int) -> int:
     """The prompt has moved on since the job began, so its folder and variables are dropped."""
-    title, job = memory.jobs.pop(number)
+    title, job, logged = memory.jobs.pop(number)
     print(escape(title), flush=True)
-    result = _attend(memory, number, title, job)
+    result = _attend(memory, number, title, logged, job)
+    log_end(logged, result)
     sys.stderr.write(note_rows(result.notes))
     return result.status
 
 
 def end(memory: Memory, number: int) -> None:
-    memory.jobs.pop(number)[1].end()
+    _, job, logged = memory.jobs.pop(number)
+    job.end()
+    log_end(logged, Result(128 + signal.SIGKILL))
 
 
 def find(memory: Memory, name: str) -> int:
@@ -61,13 +68,13 @@ def row(memory: Memory, number: int) -> str:
     return f"[{number}]{mark}  Stopped  {escape(memory.jobs[number][0])}"
 
 
-def _attend(memory: Memory, number: int, title: str, job: "Job") -> Result:
+def _attend(memory: Memory, number: int, title: str, logged: Logged | None, job: "Job") -> Result:
     result = job.attend(memory.ahead)
     if job.screen.mid_row:
         # A row's worth of blanks wraps only if the cursor was not at the start of one.
         blanks = " " * os.get_terminal_size().columns
         print(end="\n" if memory.dumb or not blanks else f"{blanks}\r\x1b[K", flush=True)
     if result is None:
-        memory.jobs[number] = title, job
+        memory.jobs[number] = title, job, logged
         print(row(memory, number), flush=True)
     return result or Result(STOPPED)

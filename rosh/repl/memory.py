@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from rosh.audit import Logged
 from rosh.base.call import State
 from rosh.core.context import as_lines_see
 from rosh.judge.judgement import Judgement
@@ -22,7 +23,9 @@ class Memory:
         self.history = FileHistory(history_file(session.context.inherited, session.policy.locked))
         self.aliases: dict[str, str] = {}
         self.vi = False
-        self.jobs: dict[int, tuple[str, Job]] = {}  # by number; the latest to stop comes last
+        self.jobs: dict[
+            int, tuple[str, Job, Logged | None]
+        ] = {}  # by number; the latest to stop comes last
         self.refusal: tuple[str, Judgement] | None = None
         self.ahead = bytearray()  # keys that were typed, and that nothing has read yet
         self.warning = self.warned = False  # of stopped jobs: by this line, and by the one before

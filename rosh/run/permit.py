@@ -71,3 +71,4 @@ class Result(Record):
     state: State | None = None
     exited: bool = False  # the line ended through `exit`; known only where the state is
     notes: tuple[Note, ...] = ()
+    sent: tuple[str, ...] = ()  # the files that a download opened

@@ -6,7 +6,7 @@ import sys
 
 from rosh import audit
 from rosh.base.call import Call, State
-from rosh.base.errors import REFUSED, USAGE
+from rosh.base.errors import REFUSED, USAGE, RunError
 from rosh.base.records import Record
 from rosh.base.text import escape
 from rosh.core import grant
@@ -33,6 +33,7 @@ class Clearance(Record):
     judgement: Judgement
     permit: Permit | None  # None if it is refused
     warning: str | None = None  # about the log or the policy
+    logged: audit.Logged | None = None
 
 
 class Outcome(Record):
@@ -128,25 +129,35 @@ class Session:
             if answer.remark:
                 judgement = judgement.refused_for(Reason("ask", "answer", answer.remark, 0, end))
         try:
-            warning = audit.record(decision.text, decision.context, judgement, approver)
+            logged = audit.record(decision.text, decision.context, judgement, approver)
         except audit.AuditError as error:
             return Clearance(
                 judgement.refused_for(Reason("ask", "audit", str(error), 0, end)), None
             )
+        warning = logged.warning
         if approver:
-            return Clearance(judgement, grant.approved(decision), warning)
+            return Clearance(judgement, grant.approved(decision), warning, logged)
         if self.policy.gaps or self.policy.opens_outside:
             from rosh.core import gaps
 
             warning = "; ".join(filter(None, [warning, *gaps.bearing_on(decision)])) or None
         permit = _permit_for(decision) if judgement.verdict == "allow" else None
-        return Clearance(judgement, permit, warning)
+        return Clearance(judgement, permit, warning, logged)
 
     def run(self, clearance: Clearance, streams: Streams) -> Result:
-        """Run a line that is cleared. The result has the judge's notes after the runner's."""
+        """Run a cleared line, and log its end. The result has the judge's notes last."""
         if not clearance.permit:
             raise ValueError("the line is refused")
-        result = self.keep(run(clearance.permit, streams))
+        try:
+            result = run(clearance.permit, streams)
+        except SystemExit as ending:  # the prompt's terminal has hung up
+            log_end(clearance.logged, Result(int(ending.code or 0)))
+            raise
+        except (RunError, OSError):
+            log_end(clearance.logged, Result(REFUSED))
+            raise
+        log_end(clearance.logged, result)
+        self.keep(result)
         return result._replace(
             notes=tuple(dict.fromkeys((*result.notes, *clearance.judgement.notes)))
         )
@@ -180,6 +191,11 @@ def refusal_of(decision: Decision, advice: str = "") -> str:
 
         advice = wording.closing(decision)
     return refusal(decision.text, judgement, decision.context.policy.name, advice)
+
+
+def log_end(logged: audit.Logged | None, result: Result) -> None:
+    if logged and (warning := audit.record_end(logged, result.status, result.sent)):
+        _say(f"rosh: warning: {escape(warning)}\n")
 
 
 def status_of(refused: Judgement) -> int:

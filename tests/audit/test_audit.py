@@ -45,7 +45,7 @@ def record(place, text="ls", env=None, **settings):
     shell = place.shell()
     shell.set_policy(**settings)
     shell.assume(inherited=place.env | (env or {}))
-    return audit.record(text, shell.context, shell.check(text), None)
+    return audit.record(text, shell.context, shell.check(text), None).warning
 
 
 def test_each_decision_is_a_private_json_line(place, log):
@@ -109,7 +109,7 @@ def test_fifty_shells_at_once_lose_and_tear_nothing_across_rotations(place, log)
         shell.stdin.write(b"\n")
         shell.stdin.close()
     assert [shell.wait() for shell in shells] == [0] * 50
-    files = list(log.parent.iterdir())
+    files = list(log.parent.glob("audit.jsonl*"))
     assert len(files) > 1
     assert sorted(found["line"] for file in files for found in records(file)) == sorted(lines)
 

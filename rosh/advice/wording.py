@@ -31,9 +31,13 @@ def closing(decision: Decision) -> str:
     judgement = decision.judgement
     if judgement.verdict == "deny":
         return "nobody can approve this; do without it, or tell the user"
-    if decision.context.policy.locked:
+    policy = decision.context.policy
+    answered = any(reason.code in ("answer", "audit") for reason in judgement.refusals)
+    if policy.locked and policy.approvers and not answered:
+        return f"it is locked; {asking_the_group(policy.approvers)}"
+    if policy.locked:
         return "it is locked, so only an administrator can permit this"
-    if any(reason.code in ("answer", "audit") for reason in judgement.refusals):
+    if answered:
         return "do without it, or tell the user"
     trials = Trials(decision.context)
     change = advise(decision, trials)
@@ -45,6 +49,10 @@ def closing(decision: Decision) -> str:
         more = f", and to run: {text}" if (text := command(rest, trials)) else ""
         return f"{ask} to start rosh with the policy {chosen}{more}"
     return f"{ask} to run: {command(change, trials)}"
+
+
+def asking_the_group(group: str) -> str:
+    return f"ask a member of the group {group} to open `roshctl approve`, and run the line again"
 
 
 def as_toml(change: Change, trials: Trials) -> str:

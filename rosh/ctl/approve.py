@@ -1,4 +1,4 @@
-"""roshctl approve: the console at which a person answers this user's waiting lines."""
+"""roshctl approve: the console at which a person answers waiting lines."""
 
 import argparse
 import asyncio
@@ -19,7 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "a runs it always (Tab switches from the exact line to a pattern), n refuses it, and r "
         "refuses it with a reason. t tries it in a throwaway overlay, and shows what it would "
         "change. An approved line runs unconfined. Ctrl-C closes the console "
-        "and refuses the lines that still wait. Settings: rosh-config(5)."
+        "and refuses the lines that still wait. If you are in the group that a locked account's "
+        "policy names as its approvers, that account's lines wait here too. "
+        "Settings: rosh-config(5)."
     )
 
 

@@ -25,6 +25,7 @@ _SETTINGS: Table = {
     "pty": "auto",
     "audit": "on",
     "syslog": False,
+    "approvers": "",
 }
 _SANDBOXES = ("auto", "required", "off")
 

@@ -6,6 +6,7 @@ import os
 
 from rosh.base import places, resources
 from rosh.base.errors import PolicyError
+from rosh.base.records import Record
 from rosh.policy.catalogue import Source
 from rosh.policy.files import Cache, present, read_toml
 from rosh.policy.model import Table
@@ -94,6 +95,9 @@ class Walk:
         if kind != "system" and layer.table.get("locked"):
             problem = f"only a system file can lock; set `locked` in {SYSTEM_FOLDER}/{USER_FILE}"
             raise layer.error(["locked"], problem)
+        if kind != "system" and "approvers" in layer.table:
+            problem = f"only a system file can name approvers; see {SYSTEM_FOLDER}/{USER_FILE}"
+            raise layer.error(["approvers"], problem)
         return layer
 
 
@@ -107,14 +111,24 @@ def _check_parent(layer: Layer, parent: str, chain: tuple[str, ...]) -> None:
         raise layer.error(["extends"], f"extends {unreadable(parent, FileNotFoundError())}")
 
 
+class Lock(Record):
+    locked: bool = False
+    approvers: str = ""  # the group that may answer for the account
+
+
 def is_locked() -> bool:
     """Whether the system policy makes rosh ignore this account's own files, flags and variables."""
+    return lock_of(None).locked
+
+
+def lock_of(account: str | None) -> Lock:
+    """What the system policy says of an account, by default this one."""
     walk = Walk(None)
     walk.bases = walk.extras = False
-    for path in system_files():
+    for path in system_files(account=account):
         walk.add(path, "system")
-    locks = [layer.table["locked"] for layer in walk.layers if "locked" in layer.table]
-    return bool(locks and locks[-1])
+    tables = [layer.table for layer in walk.layers]
+    return Lock(**{key: table[key] for table in tables for key in Lock._fields if key in table})
 
 
 def fill_system_cache() -> int:
@@ -163,7 +177,7 @@ def user_file(environment: Mapping[str, str]) -> str:
     return f"{places.config(environment)}/{USER_FILE}"
 
 
-def system_files(everyone: bool = False) -> list[str]:
+def system_files(everyone: bool = False, account: str | None = None) -> list[str]:
     """The machine's file and this account's, or every account's, if they exist."""
     if not present(SYSTEM_FOLDER):
         return []
@@ -173,7 +187,9 @@ def system_files(everyone: bool = False) -> list[str]:
     # Whoever can write a folder can take a file out of it, so an empty one is checked too.
     for folder in filter(present, (SYSTEM_FOLDER, users)):
         _check_system(folder)
-    names = sorted(os.listdir(users)) if everyone and present(users) else [f"{user.name()}.toml"]
+    names = [f"{account or user.name()}.toml"]
+    if everyone and present(users):
+        names = sorted(os.listdir(users))
     own = [f"{users}/{name}" for name in names if name.endswith(".toml")]
     return list(filter(present, (f"{SYSTEM_FOLDER}/{USER_FILE}", *own)))
 

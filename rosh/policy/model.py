@@ -63,6 +63,7 @@ class Policy(Record):
     audit: Literal["on", "required", "off"]
     syslog: bool
     locked: bool
+    approvers: str  # the group that answers a locked account's `ask`, or empty
     client_rules: tuple[Rule, ...] = ()  # from --tighten; judged apart, as a project's are
     client_paths: tuple[Rule, ...] = ()
     gaps: tuple[str, ...] = ()  # refusals in another tool's file that this policy cannot hold

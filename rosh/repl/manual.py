@@ -94,6 +94,9 @@ def explain(text: str, judgement: Judgement, session: Session) -> list[str]:
         outlook = "No policy or approval can make this text run as it is written."
     elif judgement.verdict == "deny":
         outlook = f"The policy {session.policy.name} denies this, so no approval can make it run."
+    elif session.policy.locked and session.policy.approvers:
+        asking = wording.asking_the_group(session.policy.approvers)
+        outlook = f"The policy {session.policy.name} is locked; {asking}."
     elif session.policy.locked:
         outlook = (
             f"The policy {session.policy.name} is locked; only an administrator can change it."

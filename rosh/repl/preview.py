@@ -73,6 +73,8 @@ def preview(typed: str, session: Session, aliases: Mapping[str, str]) -> Preview
         if asked and (session.ask or has_console(session.context.inherited))
         else "refused"
     )
+    if judgement.verdict == "ask" and session.policy.locked and session.policy.approvers:
+        lead = f"needs approval by {session.policy.approvers}"
     lead = "syntax error" if judgement.syntax else lead
     return Preview("refused", f"{lead}: {reasons[0].message}", reasons[0].hint, marks)
 

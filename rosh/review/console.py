@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import json
 import os
+import pwd
 import secrets
 import signal
 import socket
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import partial
 from typing import TextIO
 
 from prompt_toolkit.key_binding import KeyBindings
@@ -19,7 +21,7 @@ from rosh import __version__
 from rosh.base import user
 from rosh.base.errors import PolicyError
 from rosh.core.decide import Decision
-from rosh.review import transport
+from rosh.review import group, transport
 from rosh.review.analysis import Analysis
 from rosh.review.answer import SOCKET, Answer
 from rosh.review.config import Config, load
@@ -34,6 +36,7 @@ _LARGEST_REQUEST = 64 * 1024 * 1024
 _SOCKET_CHECK = 0.5  # seconds between two looks at whether the socket is still there
 _IDLE = "Waiting for lines that need approval. Ctrl-C closes the console."
 _LEFT = "its caller stopped waiting"
+_Admit = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[Waiting | None]]
 _own_grants = Grants()  # of `rosh --ask`, until that shell ends
 
 
@@ -131,7 +134,10 @@ def _try_here(decision: Decision, waiting: Waiting) -> None:
 
 
 class Console:
-    """Puts the lines of every shell of this user to the person, in the order of their arrival."""
+    """Puts waiting lines to the person, in the order of their arrival.
+
+    They come from this user's shells, and from the locked accounts that this user answers for.
+    """
 
     def __init__(self, desk: Desk, folder: str) -> None:
         self._desk, self._folder = desk, folder
@@ -144,8 +150,9 @@ class Console:
 
     async def serve(self) -> None:
         """Returns when the person leaves. The waiting shells see their connections close."""
-        with contextlib.ExitStack() as door:
+        with contextlib.ExitStack() as door, contextlib.ExitStack() as groups_door:
             await self._open(door)
+            await self._listen(groups_door, group.listen(), self._admit_locked)
             loop, asking = asyncio.get_running_loop(), asyncio.ensure_future(self._ask())
             for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
                 loop.add_signal_handler(number, asking.cancel)
@@ -158,9 +165,18 @@ class Console:
                 await asking
 
     async def _open(self, door: contextlib.ExitStack) -> None:
-        listener = door.enter_context(transport.listen(self._folder))
+        await self._listen(
+            door, door.enter_context(transport.listen(self._folder)), self._admit_own
+        )
+
+    async def _listen(
+        self, door: contextlib.ExitStack, listener: socket.socket, admit: _Admit
+    ) -> None:
         server = await asyncio.start_unix_server(
-            self._accept, sock=listener, limit=_LARGEST_REQUEST, backlog=socket.SOMAXCONN
+            partial(self._accept, admit),
+            sock=listener,
+            limit=_LARGEST_REQUEST,
+            backlog=socket.SOMAXCONN,
         )
         door.callback(server.close)
 
@@ -185,17 +201,15 @@ class Console:
         if self._queue and self._idle.future and not self._idle.future.done():
             self._idle.exit(result="")
 
-    async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _accept(
+        self, admit: _Admit, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         # Whatever a connection does wrong ends that connection, which its shell takes as a refusal.
         errors = (OSError, ValueError, LookupError, TypeError, RecursionError)
         with contextlib.closing(writer), contextlib.suppress(*errors, asyncio.CancelledError):
-            pid, uid = transport.peer(writer.get_extra_info("socket"))
-            if uid != os.geteuid():
+            if not (waiting := await admit(reader, writer)):
                 writer.write(transport.encode({"note": "the approval console is another user's"}))
                 return
-            request = await self._hear(reader, writer)
-            waiting = await self._desk.receive(request, _caller(pid))
-            waiting.start_trial = lambda: writer.write(transport.encode({"trial": True}))
             self._queue.append(waiting)
             self._wake()
             hang_up = asyncio.ensure_future(_hang_up(reader, waiting))
@@ -207,6 +221,33 @@ class Console:
                 transport.encode({"approved": bool(answer.approver), "note": answer.remark})
             )
             await writer.drain()
+
+    async def _admit_own(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> Waiting | None:
+        pid, uid = transport.peer(writer.get_extra_info("socket"))
+        if uid != os.geteuid():
+            return None
+        waiting = await self._desk.receive(await self._hear(reader, writer), _caller(pid))
+        waiting.start_trial = lambda: writer.write(transport.encode({"trial": True}))
+        return waiting
+
+    async def _admit_locked(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> Waiting | None:
+        pid, uid = transport.peer(writer.get_extra_info("socket"))
+        if not group.may_answer(os.geteuid(), uid):
+            return None
+        writer.write(
+            transport.encode({"version": __version__, "timeout": self._desk.config.timeout})
+        )
+        request, name = (
+            Request.decode(json.loads(await reader.readline())),
+            pwd.getpwuid(uid).pw_name,
+        )
+        return await self._desk.receive(
+            request._replace(account=name), f"the account {name} (pid {pid})"
+        )
 
     async def _hear(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Request:
         number, timeout = secrets.randbits(128), self._desk.config.timeout

@@ -179,7 +179,8 @@ class Dialog:
         left = max(0, math.ceil(waiting.deadline - time.monotonic()))
         if left <= _COUNTDOWN and not is_dumb(self._environment):
             title += f", {left} s left"
-        warning = "If you approve, it runs unconfined, with all of your rights."
+        whose = f"{waiting.request.account}'s" if waiting.request.account else "your"
+        warning = f"If you approve, it runs unconfined, with all of {whose} rights."
         notes = [*sentence(self._notice, width, "ansired"), *sentence(warning, width, WARNING)]
         if waiting.trial:
             notes[:0] = trial_rows(waiting.trial, width, height // 2)

@@ -13,23 +13,26 @@ _LONGEST_OFFER = 150  # characters; a pattern is offered only if it can be shown
 class Grants:
     def __init__(self) -> None:
         self._lines: set[object] = set()
-        self._patterns: set[Command] = set()
+        self._patterns: set[tuple[str | None, Command]] = set()  # each for one account
 
     def add(self, request: Request, by_pattern: bool) -> None:
         self._lines.add(_exactly(request))
         if by_pattern:
-            self._patterns.update(offered(request))
+            self._patterns.update((request.account, pattern) for pattern in offered(request))
 
     def cover(self, request: Request) -> bool:
         if _exactly(request) in self._lines:
             return True
-        return bool(request.commands) and all(map(self._matches, request.commands))
+        return bool(request.commands) and all(
+            self._matches(request.account, command) for command in request.commands
+        )
 
-    def _matches(self, command: Command) -> bool:
+    def _matches(self, account: str | None, command: Command) -> bool:
         return any(
             command.words[: len(pattern.prefix)] == pattern.prefix
             and set(command.causes) <= set(pattern.causes)
-            for pattern in self._patterns
+            for owner, pattern in self._patterns
+            if owner == account
         )
 
 
@@ -43,4 +46,4 @@ def describe(patterns: Sequence[Command]) -> str:
 
 
 def _exactly(request: Request) -> object:
-    return request.text, request.folder, request.values
+    return request.account, request.text, request.folder, request.values

@@ -17,6 +17,7 @@ class Request(NamedTuple):
     values: tuple[str, ...]  # `$1='x'`: what the line can expand that its text does not show
     parts: tuple[Part, ...]
     commands: tuple[Command, ...]  # those that need approval, if a pattern may cover the line
+    account: str | None = None  # whose line it is, if not the person's own; the console sets this
 
     @property
     def label(self) -> Risk:

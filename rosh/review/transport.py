@@ -24,6 +24,8 @@ from rosh.review.answer import SOCKET, Answer
 
 GRACE = 10.0  # seconds; a console that is silent for this long is stopped or stuck
 CLOSED = "the approval console closed before it answered"
+SILENT = "the approval console does not respond"
+OTHER_VERSION = "the approval console is another version; restart it"
 
 
 def encode(message: dict[str, Any]) -> bytes:
@@ -53,10 +55,10 @@ def ask(folder: str, decision: Decision) -> Answer | None:
                 if "note" in greeting:
                     return Answer(remark=str(greeting["note"]))
                 if greeting["version"] != __version__:
-                    return Answer(remark="the approval console is another version; restart it")
+                    return Answer(remark=OTHER_VERSION)
                 os.close(os.open(proof_file(inside, greeting["proof"]), os.O_CREAT, 0o600))
                 connection.settimeout(greeting["timeout"] + GRACE)
-                connection.sendall(_request(decision))
+                connection.sendall(encoded_request(decision))
                 reply = json.loads(replies.readline())
                 if "trial" in reply:
                     _send_trial(connection, decision)
@@ -67,7 +69,7 @@ def ask(folder: str, decision: Decision) -> Answer | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except TimeoutError:
-        return Answer(remark="the approval console does not respond")
+        return Answer(remark=SILENT)
     except (ConnectionError, ValueError, LookupError, TypeError):
         return Answer(remark=CLOSED)
     except (OSError, UsageError) as error:
@@ -89,7 +91,7 @@ def proof_file(folder: str, number: int) -> str:
     return f"{folder}/proof-{number:x}"
 
 
-def _request(decision: Decision) -> bytes:
+def encoded_request(decision: Decision) -> bytes:
     from rosh.review.request import Request  # not needed to find that a socket is stale
 
     return encode(Request.make(decision)._asdict())

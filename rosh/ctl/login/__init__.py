@@ -6,9 +6,9 @@ import os
 
 from rosh.base.errors import PolicyError, UsageError
 from rosh.base.text import escape
-from rosh.ctl.login import accounts, files, sshd
+from rosh.ctl.login import accounts, files, groups, sshd
 from rosh.ctl.login.changes import Change, apply, edit, read
-from rosh.ctl.login.files import SHELL, SHELLS, SSHD_CONFIG, Record
+from rosh.ctl.login.files import BASES, SHELL, SHELLS, SSHD_CONFIG, Choices, Record
 from rosh.policy import layers
 
 _RELOAD = "reload sshd: systemctl reload ssh (or sshd)"
@@ -19,6 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--write", action="store_true", help="make the changes, as root")
     action.add_argument("--undo", action="store_true", help="take the changes back, as root")
+    parser.add_argument(
+        "--policy", choices=BASES, default=BASES[0], help="what the account may read and run"
+    )
+    parser.add_argument(
+        "--approvers", metavar="GROUP", help="let this group's members approve the account's lines"
+    )
     parser.add_argument(
         "--downloads", action="store_true", help="allow downloads by scp, sftp, rsync and git"
     )
@@ -32,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     name, acting = arguments.user, arguments.write or arguments.undo
     accounts.check_name(name)
-    if arguments.undo and (arguments.downloads or arguments.syslog):
+    if arguments.undo and _choices(arguments) != Choices():
         raise UsageError("--undo takes everything back; to drop an option, use --write without it")
     if acting and os.geteuid() != 0:
         raise UsageError("only root can change a login; run this with sudo")
@@ -41,6 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         fcntl.flock(os.open(os.path.dirname(SHELLS), os.O_RDONLY), fcntl.LOCK_EX)
 
     changes, notes = _undoing(name) if arguments.undo else _setting_up(name, arguments)
+    advice = [] if arguments.undo else groups.advice(accounts.find(name))
     print("\n\n".join(change.shown for change in changes), flush=True)
     if acting:
         try:
@@ -51,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
             files.tidy()
     else:
         notes = ["Nothing was changed. To make these changes, run this as root with --write."]
-    print("", *map(escape, notes), sep="\n")
+    print("", *map(escape, [*notes, *advice]), sep="\n")
     return 0
 
 
@@ -69,12 +76,18 @@ def check(account: accounts.Account) -> str | None:
     return path
 
 
+def _choices(arguments: argparse.Namespace) -> Choices:
+    return Choices(arguments.policy, arguments.downloads, arguments.syslog, arguments.approvers)
+
+
 def _setting_up(name: str, arguments: argparse.Namespace) -> tuple[list[Change], list[str]]:
     """The shell comes last, so the account is as it was until all the rest is known to work."""
     account = accounts.find(name)
     if os.geteuid() == 0:  # nobody else can act as the account
         for affected in (account, *accounts.using(SHELL)):
             accounts.check_can_run(affected)
+    if arguments.approvers is not None:
+        groups.check_exists(arguments.approvers)
     record = _record(account, arguments)
     notes = [f"{name} now logs in to rosh. Its sessions and jobs from before are not affected."]
 
@@ -84,7 +97,7 @@ def _setting_up(name: str, arguments: argparse.Namespace) -> tuple[list[Change],
     changes = [
         *edit(files.record_file(name), record.text()),
         *edit(SHELL, files.script(), 0o755),
-        *_locking(name, arguments.downloads, arguments.syslog),
+        *_locking(name, _choices(arguments)),
         Change("$ roshctl policy cache", layers.fill_system_cache),
         Change(f"(a trial login as {name})", try_out),
     ]
@@ -112,14 +125,14 @@ def _record(account: accounts.Account, arguments: argparse.Namespace) -> Record:
     return Record(old.shell if account.pw_shell == SHELL else account.pw_shell, config)
 
 
-def _locking(name: str, downloads: bool, syslog: bool) -> list[Change]:
+def _locking(name: str, choices: Choices) -> list[Change]:
     """An administrator's own file stays as it is. The trial login shows whether it locks."""
     if not files.policy_is_edited(name):
-        return edit(files.policy_file(name), files.policy(downloads, syslog))
-    if downloads or syslog:
+        return edit(files.policy_file(name), choices.policy())
+    if choices != Choices():
         raise UsageError(
             f"{files.policy_file(name)} holds your own settings, so it is not rewritten\n"
-            '  hint: drop the option; add "downloads" to its `extends`, or set `syslog = true`'
+            "  hint: drop the option, and edit its `extends`, `syslog` or `approvers`"
         )
     return []
 

@@ -1,7 +1,9 @@
 """The files that a login rests on: where they are, and what they say."""
 
+import itertools
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -16,6 +18,7 @@ SHELLS = "/etc/shells"
 SSHD_CONFIG = "/etc/ssh/sshd_config"
 _FOLDER = f"{layers.SYSTEM_FOLDER}/login"
 SHELL = f"{_FOLDER}/rosh"
+BASES = ("readonly", "strict", "ops")  # the shipped policies under which nothing is written
 
 _PASSED = """
 HOME USER LOGNAME SHELL SSH_CLIENT SSH_CONNECTION SSH_TTY SSH_ORIGINAL_COMMAND TERM COLORTERM
@@ -72,21 +75,37 @@ def script() -> str:
     return _SCRIPT.format(variables=" \\\n".join(rows), python=python, code=_CODE)
 
 
-def policy(downloads: bool, syslog: bool) -> str:
-    parents = ["readonly", "login", *(["downloads"] if downloads else [])]
-    rows = [
-        "# After an edit, run `roshctl policy cache`.",
-        "format = 1",
-        f"extends = {json.dumps(parents)}",
-        "locked = true",
-        'sandbox = "required"',
-    ]
-    return "\n".join([*rows, "syslog = true\n" if syslog else ""])
+class Choices(NamedTuple):
+    """What the options of `setup login` say about the account's policy."""
+
+    base: str = BASES[0]
+    downloads: bool = False
+    syslog: bool = False
+    approvers: str | None = None
+
+    def policy(self) -> str:
+        parents = [self.base, "login", *(["downloads"] if self.downloads else [])]
+        rows = [
+            "# After an edit, run `roshctl policy cache`.",
+            "format = 1",
+            f"extends = {json.dumps(parents)}",
+            "locked = true",
+            'sandbox = "required"',
+        ]
+        if self.syslog:
+            rows.append("syslog = true")
+        if self.approvers:
+            rows.append(f'approvers = "{self.approvers}"')
+        return "".join(f"{row}\n" for row in rows)
 
 
 def policy_is_edited(name: str) -> bool:
-    own = [policy(downloads, syslog) for downloads in (False, True) for syslog in (False, True)]
-    return read(policy_file(name)) not in (None, *own)
+    """Whether the file says anything that no options would have made it say."""
+    if (text := read(policy_file(name))) is None:
+        return False
+    named = re.search(r'^approvers = "([^"]+)"$', text, re.MULTILINE)
+    options = itertools.product(BASES, (False, True), (False, True), [named and named[1]])
+    return all(Choices(*each).policy() != text for each in options)
 
 
 def tidy() -> None:

@@ -1,5 +1,6 @@
 """The part of sshd's configuration that leaves an account nothing but its shell."""
 
+import itertools
 import shutil
 import subprocess
 
@@ -19,6 +20,7 @@ _SETTINGS = {
     "PermitUserRC": "no",
     "SetEnv": " ".join(f"{name}=" for name in _BLANKED.split()),
 }
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "[::]": "::1"}  # one address that each wildcard stands for
 
 
 def block(name: str) -> str:
@@ -41,7 +43,11 @@ def excluding(config: str, block_file: str) -> str:
 
 def check_has_room(path: str, name: str) -> None:
     """Raise UsageError if sshd does something for the account that a block cannot go with."""
-    settings = _effective(path, name)
+    for settings in _each_way_in(path, name):
+        _check_room(settings, path, name)
+
+
+def _check_room(settings: dict[str, str], path: str, name: str) -> None:
     if (forced := settings.get("forcecommand", "none")) not in ("none", FORCED):
         raise UsageError(
             f"{path} forces the command `{forced}` on {name}, and rosh would take its place\n"
@@ -56,8 +62,7 @@ def check_has_room(path: str, name: str) -> None:
 
 def check_closes(path: str, name: str) -> None:
     """Raise UsageError unless sshd, on reading this file, would apply the block to the account."""
-    settings = _effective(path, name)
-    for key, wanted in _SETTINGS.items():
+    for settings, (key, wanted) in itertools.product(_each_way_in(path, name), _SETTINGS.items()):
         if (value := settings.get(key.lower(), "none")) != wanted:
             raise UsageError(
                 f"{path} gives {name} `{key} {value}`\n"
@@ -65,12 +70,27 @@ def check_closes(path: str, name: str) -> None:
             )
 
 
-def _effective(path: str, name: str) -> dict[str, str]:
-    """What sshd says that it would do for a login of this account."""
+def _each_way_in(path: str, name: str) -> list[dict[str, str]]:
+    """The account's settings at each address and port where sshd listens.
+
+    A `Match LocalPort` or `Match LocalAddress` can make them differ.
+    """
+    settings = []
+    for listener in _effective(path, name, "127.0.0.1", "22")["listenaddress"].split():
+        address, _, port = listener.rpartition(":")
+        if port.isdecimal():  # the other words name a routing domain
+            address = _LOOPBACK.get(address, address.strip("[]"))
+            settings.append(_effective(path, name, address, port))
+    return settings
+
+
+def _effective(path: str, name: str, address: str, port: str) -> dict[str, str]:
+    """What sshd says that it would do for a login of this account at one of its own addresses."""
     program = shutil.which("sshd", path=":".join(SYSTEM_PATH))
     if not program:
         raise UsageError("sshd is not installed\n  hint: install it, or give --no-sshd")
-    command = [program, "-T", "-f", path, "-C", f"user={name},host=localhost,addr=127.0.0.1"]
+    login = f"user={name},host=localhost,addr=127.0.0.1,laddr={address},lport={port},rdomain=none"
+    command = [program, "-T", "-f", path, "-C", login]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         said = "\n".join(done.stderr.splitlines())

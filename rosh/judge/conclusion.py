@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def conclude(inquiry: Inquiry, line: Spanned) -> Judgement:
     """Each check applies only to a line that is still allowed, whose refusal it would explain."""
     checks = (_check_overlay, _check_bounds, _check_backing, _check_hiding, _check_second_parser)
-    for check in checks:
+    for check in (_check_extglob, *checks):
         if _refusals(inquiry):
             break
         check(inquiry, line)
@@ -68,11 +68,21 @@ def _distinct(reasons: list[Reason]) -> tuple[Reason, ...]:
     return tuple({(r.weight, r.message, r.start, r.end): r for r in reasons}.values())
 
 
+def _check_extglob(inquiry: Inquiry, line: Spanned) -> None:
+    """Under extglob, `!(ls)` is no negation: it runs a command that is named by a file."""
+    findings = inquiry.findings
+    if any(script.bang_parenthesis for script in findings.scripts.values()) and any(
+        step.name == "shopt" and "extglob" in step.words for step in findings.steps
+    ):
+        message = "beside `shopt -s extglob`, `!(` may be a negation or a pattern"
+        inquiry.ask("unreadable", message, line, "write a negation with a space: `! (`")
+
+
 def _check_overlay(inquiry: Inquiry, line: Spanned) -> None:
     """Code can do without an overlay, under Landlock alone. Edits that are to be kept cannot."""
     if "overlay" not in inquiry.needs.openings:
         return
-    context, fix = inquiry.context, "`roshctl doctor` gives the fix"
+    context, fix = inquiry.context, "outside rosh, `roshctl doctor` gives a person the fix"
     if inquiry.policy.writes == "draft":
         inquiry.lose_sight("overlay", "it runs in a draft", line)
         if not context.workspace:

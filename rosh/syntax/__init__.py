@@ -30,7 +30,7 @@ def _parse(text: str, findings: Findings) -> Script:
         lines = Parser(text, range(len(text) + 1), findings).lines()
     except RecursionError:  # within LIMIT_NESTING, but the caller had used up the stack
         raise ParseError("limit", TOO_DEEP, 0, len(text)) from None
-    return Script(lines, findings.posix)
+    return Script(lines, findings.posix, findings.bang_parenthesis)
 
 
 def _check_characters(text: str) -> None:

@@ -98,6 +98,11 @@ class Compounds(Conditionals):
             raise self.unexpected(what, may_follow=False)
         return self.word()
 
+    def _case_pattern(self) -> Word:
+        if not self.at_word() or self.at_redirect():
+            raise self.unexpected("a pattern", may_follow=False)
+        return self.word_or_pattern()
+
     def _for(self, keyword: str, start: int) -> Command:
         name, first = self.look(), self.at
         if keyword == "for" and self.text.startswith("((", first):
@@ -112,7 +117,7 @@ class Compounds(Conditionals):
             self.at += 2
             words = []
             while self.at_word():
-                words.append(self.word())
+                words.append(self.word_or_pattern())
             if not self.take(";") and self.look() != "\n":
                 raise self.unexpected("`;` or a new line")
         body = self._loop_body(keyword, start)
@@ -154,9 +159,9 @@ class Compounds(Conditionals):
             opened = self.at
             if self.take("(") and self.look() == "esac":  # printed back without its parenthesis
                 raise self.quirk("`esac` as a pattern", opened, self.at + 4)
-            patterns = [self._needed_word("a pattern")]
+            patterns = [self._case_pattern()]
             while self.take("|"):
-                patterns.append(self._needed_word("a pattern"))
+                patterns.append(self._case_pattern())
             if not self.take(")"):
                 raise self.unexpected("`)`", may_follow=False)
             body, terminator = self.commands(), self.look()

@@ -21,6 +21,7 @@ class Conditionals(SimpleCommands):
     def _tests(self, tests: Tests) -> None:
         while True:
             while self.newlines() == "!":
+                self.note_negation()
                 self.at += 1
             start = self.at
             if self.take("("):

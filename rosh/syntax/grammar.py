@@ -38,6 +38,8 @@ class Parser(Compounds):
             line = Sequence(tuple(commands))
             lines.append(self.with_bodies(line) if self.bodies else line)
             self.bodies.clear()
+            if self.outermost:  # bash parses a whole line before it runs any of it
+                self.findings.extglob = self.findings.extglob_follows
         return tuple(lines)
 
     def commands(self) -> Sequence:
@@ -77,6 +79,7 @@ class Parser(Compounds):
         while token in ("!", "time"):
             if token == "time" or self.at > start:
                 self.findings.posix = False
+            self.note_negation()
             self.at += len(token)
             if token == "time":
                 timed = True

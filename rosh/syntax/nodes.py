@@ -217,11 +217,13 @@ class Script(Record):
     """A whole text.
 
     Bash reads and runs one of `lines` at a time, and an expansion error abandons only that one.
-    `posix` is true if dash reads the text exactly as bash does.
+    `posix` is true if dash reads the text exactly as bash does. `bang_parenthesis` is true if the
+    tree takes a `!(` for a negation, which under the option extglob would start a pattern.
     """
 
     lines: tuple[Sequence, ...]
     posix: bool
+    bang_parenthesis: bool = False
 
 
 class ParseError(Exception):

@@ -42,7 +42,7 @@ class SimpleCommands(Redirects):
                     # Bash 5.2 runs `$(<f ! x)` as it prints it back: `! x <f`.
                     if redirects and (token in RESERVED or token == "time"):
                         raise self.quirk("a reserved word after a redirect", at, at + len(token))
-                words.append(self.word())
+                words.append(self.word_or_pattern() if words else self.word())
                 if self.text[at] == "{":
                     self.check_descriptor(at)
             end = self.at
@@ -52,6 +52,8 @@ class SimpleCommands(Redirects):
             raise self.quirk(f"an array after `{command}`", start, at + 1)
         if not words and redirects:  # `$(<file)` reads the file in bash alone
             self.findings.posix = False
+        if command == "shopt" and {"-s", "extglob"} <= set(self.text[start:end].split()):
+            self.findings.extglob_follows = True
         span = self.origin[start], self.origin[end]
         return new(Simple, (tuple(assignments), tuple(words), tuple(redirects), *span))
 

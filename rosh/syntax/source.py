@@ -40,6 +40,9 @@ class Findings:
 
     posix = True
     open_document = False
+    extglob = False  # an earlier line has `shopt -s extglob`
+    extglob_follows = False  # this line or an earlier one has
+    bang_parenthesis = False  # a `!(` has been read as a negation
     depth = 0
     documents = 0  # here-documents so far
     tangles = 0  # expansions so far whose quotes or braces mislead bash's brace expansion

@@ -5,6 +5,7 @@ from rosh.syntax.source import ENDS_WORD, PROCESS, QUOTING, SPECIAL, Source
 
 _IN_DOCUMENT = frozenset("\\$`")
 _IN_QUOTES = _IN_DOCUMENT | {'"'}
+_GROUP_SIGNS = ("?", "*", "+", "@", "!")
 _LIVE = r"`|\$[({\[]"
 
 # Where a word's reader stands, counted from the nearest command.
@@ -68,6 +69,52 @@ class Words(Source):
             parts = (new(Text, (token, False)),)
             return new(Word, (parts, self.origin[start], self.origin[end]))
         return self.rest_of_word()
+
+    def word_or_pattern(self) -> Word:
+        """Take a word that may be an extended pattern, such as `!(*.pyc)`.
+
+        This is only for places where bash rejects the `(` if extglob is off after all, as it is
+        when the `shopt` did not run. The parentheses stay in the word, as unquoted text.
+        """
+        self.look()
+        start = self.at
+        word = self.word()
+        parts = list(word.parts)
+        if not self._at_group(parts):
+            return word
+        if not self.findings.extglob:
+            message = "an extended pattern needs `shopt -s extglob` on an earlier line"
+            raise self.error("invalid", message, self.at - 1, self.at + 1)
+        while self._at_group(parts):
+            parts.append(self._plain_group())
+            self.unquoted(parts)
+        if "{" in bare(tuple(parts)):
+            raise self.quirk("braces beside an extended pattern", start, self.at)
+        self.findings.posix = False
+        return self.finish(parts, start)
+
+    def _at_group(self, parts: list[Part]) -> bool:
+        return self.text.startswith("(", self.at) and bare(tuple(parts[-1:])).endswith(_GROUP_SIGNS)
+
+    def _plain_group(self) -> Text:
+        start, depth = self.at, 0
+        for place in range(start, len(self.text)):
+            character = self.text[place]
+            if character == "(":
+                depth += 1
+            elif character == ")":
+                depth -= 1
+            elif character in SPECIAL and character not in "| ":
+                raise self.quirk("this character in an extended pattern", place, place + 1)
+            if depth == 0:
+                self.at = place + 1
+                return Text(self.text[start : self.at], False)
+        raise self.unclosed("`(`", start)
+
+    def note_negation(self) -> None:
+        """Call this at a `!` that is about to be read as a negation."""
+        if self.text.startswith("!(", self.at):
+            self.findings.bang_parenthesis = True
 
     def rest_of_word(self) -> Word:
         start, tangles = self.at, self.findings.tangles

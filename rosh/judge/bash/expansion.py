@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     ]
 
 
-_SPECIAL = frozenset("{~*?[")
+_SPECIAL = frozenset("{~*?[(")
 
 
 class Argument(Record):
@@ -67,6 +67,10 @@ class Expansion:
             text += part.value
         else:
             return [Argument(text, word.start, word.end)]
+        if any(type(p) is Text and not p.quoted and "(" in p.value for p in word.parts):
+            self.text(word)  # an extended pattern, which only bash expands
+            self.inquiry.needs.mark_gathers()
+            return [Argument(UNKNOWN, word.start, word.end, "computed")]
         if not any(type(p) is Text and not p.quoted and "{" in p.value for p in word.parts):
             return self._split(word.parts, word)
 

@@ -67,6 +67,8 @@ def assign(
     fixed = policy.environment.get(name)
     if fixed == value:
         return scope  # `PAGER=cat git log` changes nothing
+    if name in ("PAGER", "GIT_PAGER") and value == "":
+        return scope  # an empty pager is no pager
     if matches_any(policy.variables.protected, name):
         message = f"`{name}` cannot be set: it chooses or configures what runs"
         hint = f"leave it out: the policy sets {name}={fixed}" if fixed is not None else ""

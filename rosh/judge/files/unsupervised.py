@@ -39,5 +39,5 @@ def check(inquiry: Inquiry, line: Spanned, obstacle: str) -> None:
     if needs.unsearched:
         folder = quoted(min(needs.unsearched))
         message = f"{folder} cannot be searched for secrets to its end, and {obstacle}"
-        hint = "name the files, or a smaller folder; `roshctl doctor` gives the fix"
+        hint = "name the files, or a smaller folder; a person can run `roshctl doctor` outside rosh"
         inquiry.ask("unsearched", message, line, hint)

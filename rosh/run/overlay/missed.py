@@ -15,6 +15,7 @@ def with_the_fix(
         return notes
     message = (
         "with no overlay, the workspace is read-only and the line has no loopback: write to "
-        f"$TMPDIR, or see `roshctl doctor` for the fix, since {restrictions.no_overlay}"
+        f"$TMPDIR, or have a person run `roshctl doctor` outside rosh, since "
+        f"{restrictions.no_overlay}"
     )
     return (*notes[:2], Note("no-overlay", message), *notes[2:])  # only three are shown

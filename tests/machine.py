@@ -25,6 +25,7 @@ SSHD_CONFIG = "/etc/ssh/sshd_config"
 _TOOLS = "unshare nsenter ip useradd runuser sshd ssh ssh-agent scp sftp rsync git less more"
 _PACKAGES = """
 rosh bashlex fastjsonschema json5 pexpect platformdirs prompt_toolkit ptyprocess tomlkit wcwidth
+graphql sqlglot
 """
 _BOOT = """
 set -eu

@@ -40,6 +40,8 @@ def serve(line: ruling.Line, connection: _socket.socket) -> None:
         if decision.judgement.refusals:
             _refuse(request, decision)
             ending = client.EXITED + bytes([REFUSED])
+        elif (resolved := decision.judgement.needs.redirects) is not None:
+            ending = _run_gated(request, decision, resolved, connection)
         else:
             ending, notes = _run(request, decision, connection)
             if line.context.policy.notes:
@@ -66,11 +68,12 @@ def _rule_while_wanted(
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
 
 
-def _refuse(request: Request, decision: Decision) -> None:
+def _refuse(request: Request, decision: Decision, outcome: str = "") -> None:
     """The rest of the line goes on, so this must not say that nothing was run."""
     reason = decision.judgement.refusals[0]
+    outcome = outcome or f"{escape(quoted(request.words[0]))} was not run"
     rows = [
-        f"rosh: refused, {escape(quoted(request.words[0]))} was not run: {escape(reason.message)}",
+        f"rosh: refused, {outcome}: {escape(reason.message)}",
         *details(decision.text, reason),
         f"  policy: {escape(decision.context.policy.name)}",
     ]
@@ -107,6 +110,26 @@ def _ending(status: int, supervised: bool) -> bytes:
     if supervised and code > 128:  # which is how a supervisor reports a signal
         return client.KILLED + bytes([code - 128])
     return client.EXITED + bytes([code])
+
+
+def _run_gated(
+    request: Request,
+    decision: Decision,
+    resolved: dict[tuple[str, int], str],
+    connection: _socket.socket,
+) -> bytes:
+    from rosh.broker.gate import Gate
+
+    gate = Gate(
+        decision,
+        resolved,
+        refuse=lambda hop: _refuse(request, hop, "a redirect was not followed"),
+        note=lambda message: _say(request, f"rosh: note: {escape(message)}\n"),
+    )
+    decision.judgement.needs.environment.update(gate.open())
+    ending = _run(request, decision, grant.allowed(decision), connection)
+    exited = ending.startswith(client.EXITED)
+    return client.EXITED + bytes([gate.status(ending[-1])]) if exited else ending
 
 
 def _join_group(process: int) -> None:

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    Kind = Literal["git", "archive", "credential", "converter"]
+    Kind = Literal["git", "archive", "credential", "converter", "changed-database", "journal-mode"]
 
 _LARGEST = 1 << 26
 _MESSAGES: dict[Kind, str] = {
@@ -18,6 +18,8 @@ _MESSAGES: dict[Kind, str] = {
     "archive": "secret members of the archive were left out",
     "credential": "a credential was masked in git's settings",
     "converter": "git took files that have a text converter for text",
+    "changed-database": "a database changed while sqlite3 read it without a lock; ask again",
+    "journal-mode": "whatever PRAGMA journal_mode says here, the database is in WAL mode",
 }
 
 

@@ -60,6 +60,8 @@ class Needs:
         self.brokered: list[Brokered] = []
         self.hosts: dict[tuple[str, int], Host] = {}
         self.repositories: dict[str, str] = {}  # by git's own folder, the folder where git runs
+        # Set for a brokered command that follows redirects: its --resolve, by name and port.
+        self.redirects: dict[tuple[str, int], str] | None = None
         self.guards: list[str] = []  # programs that start through rosh.guard
         self.git_settings: dict[str, str] = {}
         self.files: dict[str, bytes] = {}  # for the scratch folder: harmless parts of settings

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 ROLES: tuple[Role, ...] = (
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
     "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
-    "SUBCOMMAND", "URL", "HOST", "PROGRAM", "ENVIRONMENT",
+    "SUBCOMMAND", "URL", "HOST", "PORT", "DOMAIN", "PROGRAM", "ENVIRONMENT",
 )  # fmt: skip
 _INHERITED = (
     "opens",
@@ -31,6 +31,7 @@ _INHERITED = (
     "sends",
     "consults",
     "heeds",
+    "reader",
 )  # by a subcommand
 _EXAMPLES = ("allows", "refuses")
 _LONGEST_NAME = 250  # with ".toml", the longest name that a file can have
@@ -124,6 +125,7 @@ class Catalogue(Mapping[str, Entry]):
             risk=get("risk"),
             builtin=get("builtin", False),
             effect=get("effect", ""),
+            reader=get("reader"),
             default=get("default", ""),
             feeds=get("feeds", False),
             waits=get("waits", False),

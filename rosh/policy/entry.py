@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Literal
 
-    from rosh.base.terms import Effect, Opening, Risk, Role, Syntax
+    from rosh.base.terms import Effect, Opening, Reader, Risk, Role, Syntax
 
 
 class ArgumentSpec(Record):
@@ -58,6 +58,7 @@ class Entry(Record):
     risk: Risk | None
     builtin: bool
     effect: Effect  # the judge's model of what it does to the shell
+    reader: Reader | None  # the code that judges what roles cannot, such as SQL
     default: str  # the operand that it assumes when it is given none
     feeds: bool  # it appends computed arguments to the command that it runs, as xargs does
     waits: bool  # it lets time pass, in which files may come and go

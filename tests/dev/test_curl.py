@@ -79,10 +79,11 @@ SPELLINGS = """
 --remote-name-all | --output-dir d | -D f | -c f | --trace f | --stderr f | --libcurl f
 --etag-save f | --etag-compare f | --hsts f | --alt-svc f | -w @f | -w '%output{f}' | -K f | -sK-
 --config f | -H @f | -H@f | -sH @- | --header @f | --proxy-header @f | -b f | -n | --netrc-file f
--u name | -su name | -z f | -E f | --variable a@f | --expand-url a | -H 'Host: other'
--H 'X-HTTP-Method-Override: PUT' | -H $'A: b\\r\\n\\r\\nPUT /' | --request-target /a | -L | -sL
+-u name | -su name | -z f | -E f | --variable a@f | --expand-url a
+-H 'X-HTTP-Method-Override: PUT' | -H $'A: b\\r\\n\\r\\nPUT /' | --request-target /a
 --location-trusted | --unix-socket s | --abstract-unix-socket s | -x localhost:1 | --next
---resolve a:1:127.0.0.1 | --connect-to ::a: | --doh-url a | --proto all | --no-globoff
+--resolve '*:1:127.0.0.1' | --connect-to ::a: | --doh-url a | --proto all | --no-globoff
+-L --noproxy a | -L -6
 file:///etc/hostname | FILE:/etc/hostname
 ftp://localhost | gopher://localhost/_a | --url file:///etc/hostname | --url @f
 """
@@ -167,9 +168,8 @@ def test_curlrc_is_ignored(place, server, line, requests):
     assert "POST /rc" in server.requests
 
 
-def test_a_policy_can_permit_redirects(place, server):
-    policy = dev(place, '[commands.curl.options]\n"-L --location".refuse = ""')
-    result = place.rosh("--policy", policy, "-c", f"curl -sL {server.url}/moved")
+def test_a_redirect_is_followed(place, server):
+    result = place.rosh("--policy", "dev", "-c", f"curl -sL {server.url}/moved")
     assert (result.returncode, server.requests) == (0, ["GET /moved", "GET /page"])
 
 

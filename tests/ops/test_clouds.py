@@ -223,6 +223,14 @@ def test_gh_alone_gets_the_token_in_its_variable(github):
     assert "from-the-variable" not in printed
 
 
+def test_gh_api_sends_a_graphql_query_and_no_mutation(github):
+    query = "gh api graphql -F n=1 -f query='query($n: Int) { repository { name } }'"
+    assert "Mend the cart" in github.prints(query)
+    assert github.requests == [f"POST /graphql token {TOKEN}"]
+    assert github.refuses("gh api graphql -f query='mutation { addStar }'")
+    assert github.refuses("""gh api graphql -f query="$(echo 'mutation { addStar }')" """)
+
+
 def test_gh_api_sends_no_post(github):
     line = "gh api repos/o/r/issues -f title=x"
     assert github.refuses(line)

@@ -88,12 +88,21 @@ def _frees(rule: Rule | None) -> bool:
     return rule is not None and rule.verdict == "allow" and not rule.confine
 
 
+def _takes_over(rule: Rule | None, entry: Entry) -> bool:
+    """A rule that lifts the sandbox from sqlite3 is there to let it write."""
+    return _frees(rule) and entry.reader == "sqlite"
+
+
 def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: Rule | None) -> None:
     inquiry, word = invocation.inquiry, invocation.words[0]
     vouched = rule is not None and rule.verdict == "allow"
     if name and not levels and not rule:
         inquiry.ask("unknown-program", f"{quoted(name)} is not on the allowlist", word)
-    elif levels and _described(inquiry, word, levels, vouched):
+    elif (
+        levels
+        and not _takes_over(rule, levels[-1].entry)
+        and _described(inquiry, word, levels, vouched)
+    ):
         roles.check(invocation, levels)
     elif vouched:
         roles.check_undescribed(invocation, levels)

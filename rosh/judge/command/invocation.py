@@ -27,6 +27,7 @@ class Invocation:
         self.check_command = check_command
         self.folders = [scope.folders[0]]  # the last is where it works, after options such as -C
         self.values: dict[Role, list[Argument]] = {}
+        self.resolved: dict[tuple[str, int], str] = {}  # curl's --resolve, by name and port
         self.refusing: list[ArgumentSpec] = []  # operands
         self.recursive = self.follows = False
         self.runs_code = False  # one of its arguments opens an overlay

@@ -33,6 +33,9 @@ class Parsed:
     def has(self, *names: str) -> bool:
         return any(name in spec.names for _, spec, _ in self.given for name in names)
 
+    def values_of(self, name: str) -> list[Argument]:
+        return [value for _, spec, values in self.given if name in spec.names for value in values]
+
     def _take(self) -> Argument:
         self._next += 1
         return self.arguments[self._next - 1]

@@ -42,6 +42,10 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         variables.note_withheld(inquiry, list(inquiry.context.inherited))
     _check_unlisted(invocation, levels)
     _check_computed(invocation, levels)
+    if entry.reader:
+        from rosh.judge.programs import readers
+
+        readers.check(invocation, levels, entry.reader)
     for role, values in invocation.values.items():
         _check_role(invocation, levels, role, values)
     if levels[0].entry.effect == "git":
@@ -111,7 +115,7 @@ def _check_role(
 ) -> None:
     inquiry, program, entry = invocation.inquiry, levels[0].entry, levels[-1].entry
     match role:
-        case "TEXT" | "PLACEHOLDER" | "SUBCOMMAND":
+        case "TEXT" | "PLACEHOLDER" | "SUBCOMMAND" | "PORT":
             pass
         case "NAME":
             folders = invocation.check_paths(values, content=False)
@@ -154,6 +158,10 @@ def _check_role(
                 supplied.check_asked(inquiry, values)
         case "ENVIRONMENT":
             variables.note_withheld(inquiry, [value.text for value in values])
+        case "DOMAIN":
+            from rosh.judge.programs import destinations
+
+            destinations.check_domains(invocation, entry, values)
         case "GITDIR":
             inquiry.doubt("repository", "git is told where its repository is", values[0])
         case "SED" | "AWK":

@@ -35,14 +35,58 @@ AUTHORITY = (
 
 def check(invocation: Invocation, entry: Entry, words: list[Argument]) -> None:
     """The role HOST: a name or an address, with or without a port."""
+    ports = " ".join(word.text for word in invocation.values.get("PORT", ()))
+    port = int(ports) if re.fullmatch(r"[0-9]{1,5}", ports) else 0
     for word in words:
         text = f"[{word.text}]" if word.text.count(":") > 1 and "[" not in word.text else word.text
         found = re.fullmatch(AUTHORITY, text, re.ASCII | re.IGNORECASE)
         if found and is_plain(found["name"]):
-            reach(invocation, word, found["name"], port_of(found["port"], 0), entry.pin)
+            reach(invocation, word, found["name"], port_of(found["port"], port), entry.pin)
         else:
             message = f"{quoted(word.text)} is not a plain host name or address"
             invocation.inquiry.ask("url", message, word, rule=cite(entry))
+
+
+def check_domains(invocation: Invocation, entry: Entry, words: list[Argument]) -> None:
+    """The role DOMAIN: a name or an address that a command asks about, and does not connect to.
+
+    A name's own servers hear of it, so it falls under the rules. rosh does not look it up.
+    """
+    for word in words:
+        name = word.text.lower().removesuffix(".") or "."
+        if not re.fullmatch(r"[\w\0.*-]+", name, re.ASCII) and not parse_address(name):
+            message = f"{quoted(word.text)} is not a plain name or address"
+            invocation.inquiry.ask("url", message, word, rule=cite(entry))
+        elif check_name(invocation, word, name) and not (UNKNOWN in name and _may_be_any(name)):
+            _check_data(invocation, word, name)
+
+
+def check_name(invocation: Invocation, word: Argument, name: str) -> bool:
+    """Apply the policy's rules to a name or an address. Says whether it has passed."""
+    if UNKNOWN in name and _may_be_any(name):
+        return True  # the broker will judge the real one
+    inquiry, sample = invocation.inquiry, name.lower().removesuffix(".").replace(UNKNOWN, "x")
+    if rule := refusing(inquiry.policy.hosts, sample, parse_address(sample.strip("[]"))):
+        inquiry.obey(rule, "host", objection(quoted(name), rule), word, subject=sample)
+    return rule is None
+
+
+def is_trusted(invocation: Invocation, name: str) -> bool:
+    """Whether a host may be told more than the line shows."""
+    address = parse_address(name)
+    loopback = address.is_loopback if address else name == "localhost"
+    return loopback or _listed(invocation, name.replace(UNKNOWN, "x"), address)
+
+
+def _check_data(invocation: Invocation, word: Argument, name: str) -> bool:
+    """Refuse to send a computed word to a stranger. Says whether the host has passed."""
+    if not _carries_data(invocation) or is_trusted(invocation, name):
+        return True
+    message = f"a word that is computed as the line runs may not be sent to {quoted(name)}"
+    hint = "write the words out, or allow the host by name in the policy's [hosts]"
+    subject = name.replace(UNKNOWN, "x")
+    invocation.inquiry.ask("computed-argument", message, word, hint, subject=subject)
+    return False
 
 
 def is_plain(name: str) -> bool:
@@ -69,16 +113,10 @@ def reach(invocation: Invocation, word: Argument, name: str, port: int, pin: str
     invocation.destinations.append(Destination(name, port, loopback, word.start, pin))
     if UNKNOWN in name and _may_be_any(name):
         return  # the broker will judge the real one
-    sample = name.replace(UNKNOWN, "x")
-    if rule := refusing(inquiry.policy.hosts, sample, address):
-        inquiry.obey(rule, "host", objection(quoted(name), rule), word, subject=sample)
+    if not check_name(invocation, word, name):
         return
-    if _carries_data(invocation) and not loopback and not _listed(invocation, sample, address):
-        message = f"a word that is computed as the line runs may not be sent to {quoted(name)}"
-        hint = "write the words out, or allow the host by name in the policy's [hosts]"
-        inquiry.ask("computed-argument", message, word, hint, subject=sample)
-        if inquiry.context.brokered:
-            return  # the name may be computed too, and looking it up would send it
+    if not _check_data(invocation, word, name) and inquiry.context.brokered:
+        return  # the name may be computed too, and looking it up would send it
     if not address and UNKNOWN not in name:
         at = inquiry.cursor.outer or word
         inquiry.needs.hosts.setdefault((name, port), Host(name, port, at.start, at.end))

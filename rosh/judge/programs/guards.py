@@ -25,12 +25,12 @@ def check(invocation: Invocation, name: str, levels: list[Parsed], inner: list[s
             invocation.inquiry.ask("secret", message, invocation.words[0], hint)
     elif name == "git":
         if _git_needs_one([word.text for word in invocation.words[1:]], levels):
-            _require(invocation, "git")
+            require(invocation, "git")
     elif not inner:
         from rosh.judge.programs import archives
 
         if not levels or archives.check(invocation, name, levels):
-            _require(invocation, "unzip" if name == "zipgrep" else name)
+            require(invocation, "unzip" if name == "zipgrep" else name)
 
 
 def _clears(parsed: Parsed) -> bool:
@@ -46,7 +46,7 @@ def _git_needs_one(arguments: list[str], levels: list[Parsed]) -> bool:
     return alias or form.prints_settings or form.prints_content or (computed and form.reads_files)
 
 
-def _require(invocation: Invocation, program: str) -> None:
+def require(invocation: Invocation, program: str) -> None:
     inquiry, word = invocation.inquiry, invocation.words[0]
     inquiry.needs.guards.append(program)
     if not word.text.endswith(f"/{program}"):

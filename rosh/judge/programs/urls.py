@@ -31,13 +31,19 @@ def check(invocation: Invocation, entry: Entry, urls: list[Argument]) -> None:
         message = f"rosh cannot tie `{entry.name}` to the addresses that it has checked"
         inquiry.ask("url", message, program, "its entry needs a `pin`", cite(entry))
     for word in urls:
-        if word == program._replace(text=entry.default):
-            continue  # it stands in for a missing address
-        found = _URL.fullmatch(word.text)
-        if found and destinations.is_plain(found["name"]):
-            usual = 443 if (found["scheme"] or "").lower() == "https" else 80
-            port = destinations.port_of(found["port"], usual)
-            destinations.reach(invocation, word, found["name"], port, entry.pin)
-        else:
-            message = f"{quoted(word.text)} is not a plain http or https address"
-            inquiry.ask("url", message, word, rule=cite(entry))
+        if word != program._replace(text=entry.default):  # which stands in for a missing address
+            check_address(invocation, entry, word)
+
+
+def check_address(invocation: Invocation, entry: Entry, word: Argument) -> None:
+    found = _URL.fullmatch(word.text)
+    if not found or not destinations.is_plain(found["name"]):
+        message = f"{quoted(word.text)} is not a plain http or https address"
+        invocation.inquiry.ask("url", message, word, rule=cite(entry))
+        return
+    usual = 443 if (found["scheme"] or "").lower() == "https" else 80
+    name, port = found["name"].lower(), destinations.port_of(found["port"], usual)
+    if (name, port) in invocation.resolved:
+        destinations.check_name(invocation, word, name)
+    else:
+        destinations.reach(invocation, word, name, port, entry.pin)

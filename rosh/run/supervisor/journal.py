@@ -18,7 +18,7 @@ _ROUTINE: dict[Event, tuple[str, ...]] = {
     "write": (
         "/dev/tty", "/proc/*", "*/__pycache__", "*/__pycache__/*", "*.pyc",
         "*/.cache", "*/.cache/*", "/var/cache/*", "*/.*_cache", "*/.*_cache/*",
-        "*/.npm", "*/.npm/*",
+        "*/.npm", "*/.npm/*", "*-wal", "*-shm",
         "*.lock", "*.lck", "*/lock", "*/lock-*", "/run/lock/*", "*/.git/lfs", "*/.git/lfs/*",
         "*/.config", "*/.config/go", "*/telemetry", "*/telemetry/*", "/tmp/hsperfdata_*",
         "*/.lesshst*", "*/.*_history", "*/.config/procps", "*/.local", "*/.local/state",

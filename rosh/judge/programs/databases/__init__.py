@@ -1,0 +1,1 @@
+"""The clients of databases: where each connects, and what it would send."""

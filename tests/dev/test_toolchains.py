@@ -211,7 +211,6 @@ def test_the_workspaces_virtual_environment_is_used(bench, line, activated):
     [
         "node_modules/.bin/eslint .",
         "npx eslint .",
-        "node_modules/.bin/eslint --version",
         "bash node_modules/.bin/eslint",
         "bin/test core",
         "PATH_TO=x ./runtests.py",
@@ -225,27 +224,33 @@ def test_a_program_from_the_workspace_always_runs_in_the_overlay(bench, line):
     assert not (bench.project / "made").exists()
 
 
+def test_a_mere_query_of_a_program_from_the_workspace_is_confined(bench):
+    bench.write({"node_modules/.bin/eslint": "#!/bin/sh\necho ran | tee made\n"})
+    assert bench.dev("node_modules/.bin/eslint --version")[:2] == (1, "ran\n")
+    assert not (bench.project / "made").exists()
+
+
 @pytest.mark.parametrize(
     ("version", "reason"),
     [("0.8.0", "bubblewrap 0.8.0 is too old"), ("0.11.0", "blocked here (bwrap: No permissions)")],
 )
-def test_a_bubblewrap_that_does_not_work_makes_the_line_ask(bench, version, reason):
+def test_a_bubblewrap_that_does_not_work_leaves_the_workspace_read_only(bench, version, reason):
     answers = f'[ "$1" = --version ] && echo bubblewrap {version} || echo bwrap: No permissions'
     bench.write({"../bin/bwrap": f"#!/bin/sh\n{answers}\n"})
     bench.env["PATH"] = f"{bench.home}/bin:{bench.env['PATH']}"
     line = """python -c 'open("made", "w")'"""
     status, out, err = bench.dev(line)
-    assert (status, out, reason in err, "roshctl doctor" in err) == (126, "", True, True)
+    assert (status, out, reason in err, "roshctl doctor" in err) == (1, "", True, True)
     assert not (bench.project / "made").exists()
-    assert bench.plain("roshctl check --policy dev pytest")[1].startswith("ask\n")
+    assert reason in bench.plain("roshctl check --policy dev pytest")[1]
     assert re.search(rf"{re.escape(reason)}.*\n.*\n *fix: ", bench.plain("roshctl doctor")[1])
     assert bench.dev("echo reading") == (0, "reading\n", "")
 
 
-def test_without_bubblewrap_or_the_sandbox_the_line_asks(place, monkeypatch):
+def test_code_can_do_without_bubblewrap_but_not_without_the_sandbox(place, monkeypatch):
     monkeypatch.setattr("rosh.run.overlay.bubblewrap.SYSTEM_FOLDERS", ())
     missing = place.shell("dev", PATH="/nonexistent").check("pytest")
-    assert (missing.verdict, "is not installed" in missing.reasons[0].message) == ("ask", True)
+    assert (missing.verdict, "is not installed" in missing.reasons[0].message) == ("allow", True)
     monkeypatch.setattr("rosh.run.overlay.obstacle", lambda *_: None)
     off = place.shell("dev", ROSH_SANDBOX="off").check("pytest")
     assert (off.verdict, "needs the kernel sandbox" in off.reasons[0].message) == ("ask", True)

@@ -172,6 +172,14 @@ def test_the_prompt_shows_the_draft_and_can_stay_in_a_folder_that_only_the_draft
     child.expect_exact("fresh (main) draft:second")
     child.sendline("cat file")
     child.expect_exact("42\r\n")
+    child.sendline("echo $((6 * 8)); read word; echo got $word")
+    child.expect_exact("48\r\n")
+    child.sendcontrol("z")
+    child.expect("(?i)stopped")
+    child.expect_exact("$ ")
+    child.sendline("fg")
+    child.sendline("it")
+    child.expect_exact("got it")
     child.close()
 
 

@@ -9,7 +9,7 @@ from rosh.base.errors import PolicyError
 from rosh.base.files import names_in
 from rosh.base.patterns import matches_command
 from rosh.core.context import under
-from rosh.core.decide import preview
+from rosh.core.decide import decide
 from rosh.judge.context import Context
 from rosh.judge.files.disk import Disk
 from rosh.policy import layers, merge
@@ -28,7 +28,7 @@ class Trials:
     """Remembers the policies that it has loaded, so that one of these can serve many lines."""
 
     def __init__(self, context: Context) -> None:
-        self.context, self._disk = context, Disk(walk=False)
+        self.context, self._disk = context, Disk()
         self._stack = self._stack_with(context.policy.choice, None)
         self._contexts: dict[tuple[str, ...], Context] = {(): context}
         self._described: dict[str, set[str]] | None = None
@@ -40,7 +40,8 @@ class Trials:
             rules = (*_allowing(change.rules), *_allowing(change.unconfined, confine=False))
             paths = policy.paths + _allowing(change.paths)
             policy = policy._replace(rules=policy.rules + rules, paths=paths)
-            return preview(line, context._replace(policy=policy), self._disk).verdict == "allow"
+            decision = decide(line, context._replace(policy=policy), self._disk, offline=True)
+            return decision.judgement.verdict == "allow"
         except PolicyError:  # a user's entry may be `like` one that the other policy lacks
             return False
 

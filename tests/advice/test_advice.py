@@ -76,7 +76,7 @@ def test_allowing_a_services_client_says_what_it_really_needs(place):
 def test_only_a_change_is_called_one_and_nobody_is_told_to_do_what_they_cannot(project):
     shell = project.shell()
     assert "make the change" in wording.closing(shell.decide("rm app.py"))
-    assert "change" not in wording.closing(shell.decide("cat .env"))
+    assert "make the change" not in wording.closing(shell.decide("cat .env"))
     assert "roshctl" not in wording.closing(shell.decide("sudo ls"))
     shell.set_policy(locked=True)
     assert "roshctl" not in wording.closing(shell.decide("rm app.py"))

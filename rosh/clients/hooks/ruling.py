@@ -13,8 +13,7 @@ from rosh.clients import envelopes, programs
 from rosh.clients.hooks import handover
 from rosh.clients.hooks.events import PASS, Event, Ruling, ShellCall
 from rosh.core import gaps
-from rosh.core.decide import decide
-from rosh.core.messages import refusal
+from rosh.core.decide import Decision, decide
 from rosh.judge.files.disk import Disk
 from rosh.judge.files.paths import places_named
 from rosh.judge.reasons import Reason, weight_of
@@ -23,6 +22,7 @@ from rosh.policy.model import Rule
 from rosh.policy.rules import PathRules
 from rosh.policy.tightening import tightened
 from rosh.review.answer import has_console
+from rosh.session import refusal_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -124,12 +124,13 @@ def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
         return Ruling(
             "ask", _question("this needs approval, and would then run unconfined", judgement)
         )
-    return _deny(call.line, context, judgement)
+    # No policy and no console can give this line what it lacks here.
+    return _deny(call.line, context, judgement, "do without it, or ask the user to run it")
 
 
-def _deny(line: str, context: Context, judgement: Judgement) -> Ruling:
+def _deny(line: str, context: Context, judgement: Judgement, advice: str = "") -> Ruling:
     audit.record(line, context, judgement, None)
-    return Ruling("deny", refusal(line, judgement, context.policy.name))
+    return Ruling("deny", refusal_of(Decision(line, context, judgement, Disk()), advice))
 
 
 def _rewritten(call: ShellCall, line: str, policy: str | None, rules: str | None) -> Event:

@@ -1,5 +1,7 @@
 """A credential in git's settings is masked by git, and hidden from other programs."""
 
+import shutil
+
 import pytest
 
 SECRET = "CANARY-7f3a91"
@@ -21,12 +23,17 @@ git config http.https://example.test/.extraheader 'AUTHORIZATION: basic {SECRET}
         ("git ls-remote --get-url", "example.test/a/b.git"),
         ("git config -l --show-origin", "extraheader=AUTHORIZATION: ***"),
         ("git config --get remote.origin.url", "example.test/a/b.git"),
+        ("git lfs env", "example.test/a/b.git"),
+        ("git-lfs env", "example.test/a/b.git"),
         ("git var -l", "example.test/a/b.git"),
         ("git remote | xargs -n1 git remote get-url", "example.test/a/b.git"),
     ],
 )
-def test_a_credential_in_the_settings_is_masked(place, line, kept):
+def test_a_credential_in_the_settings_is_masked(place, need, line, kept):
     place.run("bash", "-ec", CREDENTIALS, check=True)
+    if "lfs" in line:
+        need(shutil.which("git-lfs"), "git-lfs")
+        place.run("git-lfs", "env", check=True)  # makes its folders
     ours = place.rosh("-c", line)
     assert SECRET not in ours.stdout + ours.stderr
     assert (ours.returncode, kept in ours.stdout) == (0, True)

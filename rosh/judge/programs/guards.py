@@ -26,6 +26,9 @@ def check(invocation: Invocation, name: str, levels: list[Parsed], inner: list[s
     elif name == "git":
         if _git_needs_one([word.text for word in invocation.words[1:]], levels):
             require(invocation, "git")
+    elif name == "git-lfs":
+        if any(word.text == "env" for word in invocation.words):
+            require(invocation, "git")  # from which it has the addresses that it prints
     elif not inner:
         from rosh.judge.programs import archives
 

@@ -268,3 +268,32 @@ def test_no_variable_gives_a_launcher_another_environments_modules(place, comman
     (place.top / "link").symlink_to(launcher)
     for path in (launcher, place.top / "link"):
         assert place.run(path, env={variable: f"{venv}/bin/python3"}).stdout == "own\n"
+
+
+def test_the_policy_and_the_approvers_are_chosen_and_can_be_changed_again(machine):
+    assert "there is no group" in refused(machine, ONE, "--write", "--approvers", "rosh-none")
+    machine.set_up(ONE, "--policy", "ops", "--approvers", "users")
+    assert {'extends = ["ops", "login"]', 'approvers = "users"'} <= set(
+        machine.read(POLICY).splitlines()
+    )
+    check = (f"{PREFIX}/bin/roshctl", "check", "kubectl get pods")
+    assert machine.run_as(ONE, *check).returncode == 0
+    machine.set_up(ONE)
+    assert machine.run_as(ONE, *check).returncode != 0
+    assert "approvers" not in machine.read(POLICY)
+
+
+def test_the_groups_that_logs_need_are_named_until_the_account_has_them(machine):
+    advice = machine.set_up(ONE).stdout.splitlines()[-1].rpartition(": ")[2]
+    assert advice.startswith("usermod -aG adm")
+    machine.run(*advice.split(), check=True)
+    assert "usermod -aG" not in machine.set_up(ONE).stdout
+
+
+@pytest.mark.parametrize("match", ["LocalPort 2222", "LocalAddress 127.0.0.1 LocalPort 2222"])
+def test_a_match_on_sshds_own_port_is_valid_and_is_looked_into(machine, match):
+    config = f"Port 22\nPort 2222\n{machine.read(SSHD_CONFIG)}Match {match}\n"
+    machine.write(SSHD_CONFIG, config + "ChrootDirectory /srv\n")
+    assert "ChrootDirectory" in refused(machine, ONE, "--write")
+    machine.write(SSHD_CONFIG, config + "AllowTcpForwarding yes\n")
+    machine.set_up(ONE)

@@ -28,14 +28,14 @@ def permit_for(decision: Decision) -> Permit:
         return grant.allowed(decision)
 
     from rosh.broker import routing
-    from rosh.broker.ruling import Line
+    from rosh.broker.line import Line
     from rosh.broker.service import Broker
 
     needs.insertions.update(routing.insertions(commands))
     # The line's overlay or draft is not the command's, and so excuses nothing there.
     context = context._replace(policy=context.policy._replace(writes="refused"))
     kept_back = {r.subject for r in decision.judgement.waived if r.code in _ABOUT_VARIABLES}
-    line = Line(context, commands, _is_overlaid(needs), frozenset(kept_back))
+    line = Line(decision.text, context, commands, _is_overlaid(needs), frozenset(kept_back))
     return grant.allowed(decision)._replace(companion=Broker(line))
 
 

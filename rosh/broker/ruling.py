@@ -8,9 +8,9 @@ from rosh.base.call import Call
 from rosh.base.notes import Note, listing
 from rosh.base.paths import inside
 from rosh.base.patterns import matches_any
-from rosh.base.records import Record
 from rosh.base.text import quoted
 from rosh.broker import pins, places, spelling
+from rosh.broker.line import Line
 from rosh.broker.request import Request
 from rosh.core.decide import Decision, decide
 from rosh.judge.bash.scope import UNKNOWN
@@ -19,26 +19,18 @@ from rosh.judge.needs import Brokered
 from rosh.judge.reasons import Reason
 
 
-class Line(Record):
-    """What the broker knows of the line that it serves."""
-
-    context: Context
-    commands: tuple[Brokered, ...]
-    overlay: bool
-    kept_back: frozenset[str]  # the variables that only its overlay lets it set
-    scratch: str | None = None
-
-
 def rule(line: Line, request: Request) -> Decision | None:
     """The decision on a command. None leaves it to the line, where it needs no leave."""
     fitting = [command for command in line.commands if spelling.fits(command.words, request.words)]
     if not fitting and line.overlay:
         return None  # a script's own use of the program
     literal = any(UNKNOWN not in "".join(command.words) for command in fitting)
+    environment = _environment(line.context, request)
+    literal = literal and all(_is_spelled(line, *variable) for variable in environment.items())
     looks = all(command.only_looks for command in fitting)
     context = line.context._replace(
         folder=request.folder if looks else _shared_folder(line, request.folder),
-        environment=_environment(line.context, request),
+        environment=environment,
         call=Call(),
         brokered="literal" if literal else "computed",
     )
@@ -84,9 +76,9 @@ def notes(line: Line, request: Request) -> list[Note]:
 
 
 def _shared_folder(line: Line, folder: str) -> str:
-    """The nearest folder that is on the real disk, and that the line cannot change."""
+    """The nearest folder that is on the real disk, and that no line can change."""
     folder = os.path.realpath(os.path.join("/", folder))
-    while not os.path.isdir(folder) or (line.scratch and inside(folder, line.scratch)):
+    while not os.path.isdir(folder) or (line.scratches and inside(folder, line.scratches)):
         folder = os.path.dirname(folder)
     return folder
 
@@ -108,6 +100,14 @@ def _environment(context: Context, request: Request) -> dict[str, str]:
     return environment
 
 
+def _is_spelled(line: Line, name: str, value: str) -> bool:
+    """A variable can carry what a word can: ssh sends LANG to its host."""
+    state = line.context.call.state
+    before = {**line.context.environment, **state.variables} if state else line.context.environment
+    size = name in ("COLUMNS", "LINES") and len(value) <= 4  # `watch` sets these
+    return before.get(name) == value or value in line.text or size
+
+
 def _stays_inside(line: Line, request: Request, command: Brokered, decision: Decision) -> bool:
     if not command.openings:  # without its credential, it needs no proof
         return {reason.code for reason in decision.judgement.refusals} == {"opening"}
@@ -125,7 +125,7 @@ def _own_path(
     line: Line, request: Request, command: Brokered, disk: places.WatchedDisk, folder: str
 ) -> str | None:
     """A file that the command would read, and that the line has changed or could swap."""
-    if line.scratch and (path := disk.within(line.scratch)):
+    if line.scratches and (path := disk.within(line.scratches)):
         return path
     if not line.overlay:
         return None

@@ -7,8 +7,8 @@ import fcntl
 import gc
 import os
 
-from rosh.broker import client, request, routing, worker
-from rosh.broker.ruling import Line
+from rosh.broker import client, request, routing
+from rosh.broker.line import Line
 from rosh.run.children import close_all_but, shell_status
 from rosh.run.process import keeper
 
@@ -30,7 +30,7 @@ class Broker:
         self._status: int | None = None
 
     def prepare(self, scratch: str | None, environment: dict[str, str]) -> None:
-        self._line = self._line._replace(scratch=scratch)
+        self._line = self._line._replace(scratches=scratch and os.path.dirname(scratch))
         routing.link(self._line.commands, scratch, environment)
 
     def start(self) -> None:
@@ -58,6 +58,9 @@ class Broker:
         close_all_but(self._door.fileno())
         for _ in range(3):  # no descriptor from a client may land on a standard stream
             os.open(os.devnull, os.O_RDWR)
+        from rosh.broker import worker  # only here, where it loads while bash starts
+
+        self._serve = worker.serve
         self._listen()
         while self._accept() and self._reap(os.WNOHANG):
             if self._status is not None:
@@ -94,7 +97,7 @@ class Broker:
     def _hand_over(self, connection: int) -> None:
         def work() -> None:
             self._door.close()
-            worker.serve(self._line, _socket.socket(fileno=connection))
+            self._serve(self._line, _socket.socket(fileno=connection))
 
         try:
             keeper.fork(work)

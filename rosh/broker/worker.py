@@ -12,6 +12,7 @@ from rosh.base.errors import REFUSED, PolicyError, RunError
 from rosh.base.notes import Note
 from rosh.base.text import escape, quoted
 from rosh.broker import client, ruling
+from rosh.broker.line import Line
 from rosh.broker.request import Request, receive
 from rosh.core import grant
 from rosh.core.decide import Decision
@@ -29,7 +30,7 @@ else:
     import _signal as signal
 
 
-def serve(line: ruling.Line, connection: _socket.socket) -> None:
+def serve(line: Line, connection: _socket.socket) -> None:
     """Call this in a process of its own, in which signals are blocked."""
     request = receive(connection)
     try:
@@ -52,9 +53,7 @@ def serve(line: ruling.Line, connection: _socket.socket) -> None:
     connection.send(ending)
 
 
-def _rule_while_wanted(
-    line: ruling.Line, request: Request, connection: _socket.socket
-) -> Decision | None:
+def _rule_while_wanted(line: Line, request: Request, connection: _socket.socket) -> Decision | None:
     """A lookup can take long. If the client ends meanwhile, SIGIO ends this process."""
     signal.signal(signal.SIGIO, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGIO})
@@ -94,8 +93,8 @@ def _run(
     supervised = bool(permit.restrictions and permit.restrictions.supervision)
     launch = Launch(permit)
     try:
-        connection.send(client.STARTED)
         command = keeper.fork(lambda: _become_command(request, launch))
+        connection.send(client.STARTED)  # no sooner, or a signal to the group could miss it
         status = _follow(command, connection, supervised)
         return _ending(status, supervised), launch.finish(shell_status(status)).notes
     finally:

@@ -23,7 +23,7 @@ variables = ["REMOTE_TOKEN"]
 consults = ["*.conf"]
 flags = "--file=FILE"
 subcommands.local = { operands = ["TEXT..."] }
-subcommands.run = { opens = ["network"], operands = ["TEXT..."], flags = "--file=FILE" }
+subcommands.run = { opens = ["network"], operands = ["TEXT..."], flags = "--file=FILE --host=HOST" }
 subcommands.order = { opens = ["network"], operands = ["TEXT..."], obeys_input = true }
 """
 PROGRAM = '#!/bin/bash\nscript=$2; shift 2; eval "$script"\n'

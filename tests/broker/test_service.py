@@ -145,8 +145,8 @@ def test_nothing_outlives_the_line(remote, place, number):
 
 
 def test_nothing_outlives_its_command(remote):
-    status, out, _ = remote("p=$(remote run 'sleep 30 >&- & echo $!'); ps -o pid= -p $p")
-    assert (status, out) == (1, "")
+    daemon = "{ sleep 30; echo survived >&2; } >&- & echo $!"
+    assert remote(f"p=$(remote run '{daemon}'); ps -o pid= -p $p") == (1, "", "")
 
 
 def test_a_background_job_is_served_after_its_line(remote):
@@ -273,3 +273,11 @@ def test_a_stream_that_gives_no_access_is_not_passed_on(remote, place, flags, ou
     command = [sys.executable, "-c", opened, "bash", "-c", '"$0" -c "$1"', ROSH]
     result = place.run(*command, "remote run 'cat /dev/stdin; echo ran'")
     assert result.stdout == f"{out}ran\n"
+
+
+@pytest.mark.parametrize(("value", "status"), [("mint", 0), ("$(cat flavour)", 126)])
+def test_a_computed_variable_counts_as_a_computed_word(remote, place, value, status):
+    """The program sends nothing, and the address is one that is kept for examples."""
+    place.write("flavour", "vanilla")
+    found, _, err = remote(f"FLAVOUR={value} remote run true --host 192.0.2.1")
+    assert (found, "may not be sent" in err) == (status, status == 126)

@@ -1,0 +1,14 @@
+"""What the broker knows of the line that it serves."""
+
+from rosh.base.records import Record
+from rosh.judge.context import Context
+from rosh.judge.needs import Brokered
+
+
+class Line(Record):
+    text: str
+    context: Context
+    commands: tuple[Brokered, ...]
+    overlay: bool
+    kept_back: frozenset[str]  # the variables that only its overlay lets it set
+    scratches: str | None = None  # the folder that holds its scratch folder, and other lines'

@@ -126,7 +126,7 @@ def _run_gated(
         note=lambda message: _say(request, f"rosh: note: {escape(message)}\n"),
     )
     decision.judgement.needs.environment.update(gate.open())
-    ending = _run(request, decision, grant.allowed(decision), connection)
+    ending, _ = _run(request, decision, connection)
     exited = ending.startswith(client.EXITED)
     return client.EXITED + bytes([gate.status(ending[-1])]) if exited else ending
 

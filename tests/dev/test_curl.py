@@ -213,7 +213,7 @@ def test_a_link_local_address_is_refused_in_any_spelling(place, host, verdict):
 def test_a_name_is_refused_for_any_of_its_addresses(place, monkeypatch, line, verdict, said):
     resolving(monkeypatch, mixed=["192.0.2.1", "169.254.1.1"], scoped=["fe80::1%lo"])
     shell = place.shell("dev")
-    found, permit, _ = shell.clear(shell.decide(line))
+    found, permit, *_ = shell.clear(shell.decide(line))
     assert (found.verdict, permit, said in found.reasons[0].message) == (verdict, None, True)
 
 

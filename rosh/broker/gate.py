@@ -10,7 +10,7 @@ import os
 import secrets
 import socket
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NoReturn
 
 from rosh.base.errors import REFUSED
@@ -29,13 +29,12 @@ class Gate:
     def __init__(
         self,
         decision: Decision,
-        resolved: Mapping[tuple[str, int], str],
         refuse: Callable[[Decision], None],
-        note: Callable[[str], None],
+        complain: Callable[[str], None],
     ) -> None:
-        self._context, self._resolved = decision.context, resolved
+        self._context, self._resolved = decision.context, decision.judgement.needs.redirects or {}
         self._program = decision.judgement.needs.brokered[-1].entry.name
-        self._refuse, self._note = refuse, note
+        self._refuse, self._complain = refuse, complain
         self._key = secrets.token_hex(16)  # any account can reach a port of the loopback
         self._worker_end, self._gate_end = socket.socketpair()
 
@@ -101,7 +100,7 @@ class Gate:
             else:
                 server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 return server
-        self._note(f"cannot connect to {host} port {port}: {cause}")
+        self._complain(f"cannot connect to {host} port {port}: {cause}")
         self._gate_end.send(bytes([_CANNOT_CONNECT]))
         return None
 

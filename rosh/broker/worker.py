@@ -41,10 +41,9 @@ def serve(line: Line, connection: _socket.socket) -> None:
         if decision.judgement.refusals:
             _refuse(request, decision)
             ending = client.EXITED + bytes([REFUSED])
-        elif (resolved := decision.judgement.needs.redirects) is not None:
-            ending = _run_gated(request, decision, resolved, connection)
         else:
-            ending, notes = _run(request, decision, connection)
+            run = _run if decision.judgement.needs.redirects is None else _run_gated
+            ending, notes = run(request, decision, connection)
             if line.context.policy.notes:
                 _say(request, note_rows([*notes, *ruling.notes(line, request)]))
     except Exception as error:
@@ -112,23 +111,21 @@ def _ending(status: int, supervised: bool) -> bytes:
 
 
 def _run_gated(
-    request: Request,
-    decision: Decision,
-    resolved: dict[tuple[str, int], str],
-    connection: _socket.socket,
-) -> bytes:
+    request: Request, decision: Decision, connection: _socket.socket
+) -> tuple[bytes, tuple[Note, ...]]:
+    """The same for a command that follows redirects."""
     from rosh.broker.gate import Gate
 
     gate = Gate(
         decision,
-        resolved,
         refuse=lambda hop: _refuse(request, hop, "a redirect was not followed"),
-        note=lambda message: _say(request, f"rosh: note: {escape(message)}\n"),
+        complain=lambda message: _complain(request, RunError(message)),
     )
     decision.judgement.needs.environment.update(gate.open())
-    ending, _ = _run(request, decision, connection)
-    exited = ending.startswith(client.EXITED)
-    return client.EXITED + bytes([gate.status(ending[-1])]) if exited else ending
+    ending, notes = _run(request, decision, connection)
+    if ending.startswith(client.EXITED):
+        ending = client.EXITED + bytes([gate.status(ending[-1])])
+    return ending, notes
 
 
 def _join_group(process: int) -> None:

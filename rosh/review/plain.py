@@ -10,7 +10,14 @@ from typing import NamedTuple
 from rosh.core.decide import Decision
 from rosh.judge.judgement import Judgement, Step
 from rosh.judge.reasons import Reason
-from rosh.review.explanation import UNKNOWN, bared, protected_words, reasons_by_step, step_label
+from rosh.review.explanation import (
+    UNKNOWN,
+    UNSAFE,
+    bared,
+    protected_words,
+    reasons_by_step,
+    step_label,
+)
 from rosh.syntax import nodes, parse
 from rosh.syntax.second import disagreement
 
@@ -68,9 +75,14 @@ def _is_understood(step: Step, reasons: list[Reason]) -> bool:
     """Whether the words that name a command settle what it does, as in `git push`.
 
     They do if the catalogue can rate it from them. In `psql -h db -c 'select 1'`, `make test` or a
-    program that rosh does not know, any later word may be the one that decides.
+    program that rosh does not know, any later word may be the one that decides. So it may in
+    an unsafe program that is refused whole: that refuses `docker ps` and `docker rm` alike.
     """
-    return step.entry is not None and step_label(step, reasons) != UNKNOWN
+    if step.entry is None:
+        return False
+    label = step_label(step, reasons)
+    refused_whole = step.named == 1 and any(reason.code == "entry" for reason in reasons)
+    return label != UNKNOWN and not (label == UNSAFE and refused_whole)
 
 
 def _leaves(command: nodes.Command) -> Iterator[nodes.Command]:

@@ -42,9 +42,30 @@ def test_a_denial_survives_text_that_rosh_cannot_read(verdict, denied, shape):
 
 
 @pytest.mark.parametrize(
+    "denied",
+    [
+        'git -C "my dir" push',
+        'git -C "$(pwd)" push',
+        'git -C "${PWD}" push',
+        "git 2>/dev/null push",
+        "git {push,origin}",
+        r"git $'\x70ush'",
+        "action=push; git $action",
+        "cat ~/priv*/diary",
+        "cat ~/{private,public}/diary",
+    ],
+)
+@pytest.mark.parametrize("shape", ["{0}; {1}", "{1}\n{0}; {1}", "{0}; echo $x{{a,b}}"])
+def test_the_readable_rest_of_such_a_text_is_expanded_as_usual(verdict, denied, shape):
+    assert verdict(shape.format(denied, UNREADABLE)) == "deny"
+
+
+@pytest.mark.parametrize(
     "line",
     [
         "setsid git push",
+        "setsid git -C 'my dir' push",
+        'frobnicate git -C "$(pwd)" push',
         "flock lock sudo ls",
         "trap 'git push' EXIT",
         "timeout --unlisted 1 5 git push",

@@ -2,11 +2,13 @@
 
 A person can approve an `ask`, and then all of the line runs. So such a part is searched loosely:
 any word may start a command or name a file. Only the policy's firm word is kept from that search.
+A text with a piece that rosh cannot read is also judged as usual, with that piece blanked out.
 """
 
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 from rosh.base.paths import expand_home
 from rosh.judge.bash.expansion import Argument
@@ -17,23 +19,54 @@ from rosh.judge.files import paths
 from rosh.judge.files.disk import Disk
 from rosh.judge.inquiry import Inquiry
 from rosh.judge.reasons import Reason
+from rosh.syntax import ParseError, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterator, Sequence
 
     from rosh.judge.bash.expansion import Origin
     from rosh.judge.command.invocation import CommandCheck
     from rosh.policy.model import Rule
+    from rosh.syntax.nodes import Script
 
 _LONGEST_COMMAND = 32  # words
+_MOST_BLANKS = 16  # each costs one more parse
 _SEPARATORS = r"[;&|(){}`\n<>]"
 _QUOTING = r"""\\\n|\$(?=['"])|['"\\]"""
 
 
 def search_text(inquiry: Inquiry, scope: Scope, text: Argument, check: CommandCheck) -> None:
     """For text that bash may run, and that rosh has no tree of."""
-    _search(inquiry, scope, text, check, lambda reason: True)
+    _search(inquiry, scope, text, check, _any)
+    if not inquiry.cursor.loose:
+        _judge_the_rest(inquiry, scope, text)
+
+
+def _judge_the_rest(inquiry: Inquiry, scope: Scope, text: Argument) -> None:
+    """Only a tree shows what quotes, variables, braces and globs come to."""
+    if not (readable := _blanked(inquiry, text.text.replace(UNKNOWN, "${_}"))):
+        return
+    source, script = readable
+    aside = _aside(inquiry, text)
+    aside.cursor = aside.cursor._replace(source=source)
+    for line in script.lines:
+        succeeded, failed = aside.walk(aside, line, scope)
+        scope = succeeded.join(failed)
+    _take_over(inquiry, aside, _any)
+
+
+def _blanked(inquiry: Inquiry, source: str) -> tuple[str, Script] | None:
+    """The text with a plain word in place of each piece that rosh cannot read, and its tree."""
+    for _ in range(_MOST_BLANKS):
+        inquiry.budget.spend(len(source) // 64)
+        try:
+            return source, parse(source)
+        except ParseError as error:
+            if error.kind != "unsupported":
+                return None
+            source = f"{source[: error.start]}_{source[error.end :]}"
+    return None
 
 
 def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[Reason]) -> None:
@@ -54,14 +87,18 @@ def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[R
     if unknown and not computed:
         # `apt-file search sudo` runs no sudo, so here only a person's own patterns count.
         if any(rule.verdict != "allow" for rule in _patterns(inquiry)):
-            _search(inquiry, invocation.scope, whole, invocation.check_command, _by_name)
+            _search(inquiry, invocation.scope, whole, invocation.check_command, _by_name, words)
     else:
-        search_text(inquiry, invocation.scope, whole, invocation.check_command)
+        _search(inquiry, invocation.scope, whole, invocation.check_command, _any, words)
 
 
 def _patterns(inquiry: Inquiry) -> tuple[Rule, ...]:
     policy = inquiry.policy
     return (*policy.rules, *policy.project_rules, *policy.client_rules)
+
+
+def _any(_: Reason) -> bool:
+    return True
 
 
 def _by_name(reason: Reason) -> bool:
@@ -86,13 +123,13 @@ def _search(
     text: Argument,
     check: CommandCheck,
     counts: Callable[[Reason], bool],
+    given: Sequence[Argument] = (),
 ) -> None:
+    """`given` are the words that make the text, where known. One of them may hold a space."""
     if inquiry.cursor.loose:
         return
-    aside = Inquiry(inquiry.text, inquiry.context, Disk(walk=False), inquiry.walk)
-    aside.cursor = aside.cursor._replace(outer=inquiry.cursor.outer or text, loose=True)
-    aside.budget = inquiry.budget
-    for words in _commands(text, inquiry.context.home):
+    aside = _aside(inquiry, text)
+    for words in chain(_commands(text, inquiry.context.home), _tails(given[1:])):
         inquiry.budget.spend(len(words))
         known = words[0].text.rpartition("/")[2] in inquiry.policy.commands
         for folder in scope.folders:
@@ -100,6 +137,17 @@ def _search(
             if known or _patterns(inquiry):
                 moved = check(aside, scope._replace(folders=(folder,)), words)[0]
                 scope = scope.join(scope._replace(folders=moved.folders))
+    _take_over(inquiry, aside, counts)
+
+
+def _aside(inquiry: Inquiry, text: Argument) -> Inquiry:
+    aside = Inquiry(inquiry.text, inquiry.context, Disk(walk=False), inquiry.walk)
+    aside.cursor = aside.cursor._replace(outer=inquiry.cursor.outer or text, loose=True)
+    aside.budget = inquiry.budget
+    return aside
+
+
+def _take_over(inquiry: Inquiry, aside: Inquiry, counts: Callable[[Reason], bool]) -> None:
     for reason in aside.findings.reasons:
         if _is_kept(inquiry, reason) and counts(reason):
             inquiry.add(reason)
@@ -122,8 +170,12 @@ def _commands(text: Argument, home: str | None) -> Iterator[list[Argument]]:
             Argument(expand_home(word, home), place, place + 1, _origin(word))
             for place, word in enumerate(stretch.split())
         ]
-        for first in range(len(words)):
-            yield words[first : first + _LONGEST_COMMAND]
+        yield from _tails(words)
+
+
+def _tails(words: Sequence[Argument]) -> Iterator[list[Argument]]:
+    for first in range(len(words)):
+        yield list(words[first : first + _LONGEST_COMMAND])
 
 
 def _origin(word: str) -> Origin:

@@ -90,6 +90,9 @@ def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[R
             _search(inquiry, invocation.scope, whole, invocation.check_command, _by_name, words)
     else:
         _search(inquiry, invocation.scope, whole, invocation.check_command, _any, words)
+        for word in words[1:]:
+            if " " in word.text:  # it may be a whole line, as trap's is
+                _judge_the_rest(inquiry, invocation.scope, word)
 
 
 def _patterns(inquiry: Inquiry) -> tuple[Rule, ...]:

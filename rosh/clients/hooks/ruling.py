@@ -42,19 +42,19 @@ def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None)
     line = call.line
     if call.rewritable and (hooked := envelopes.hooked(line)):  # by another of rosh's hooks
         line = hooked.line
-    alone = decide(line, context).judgement
-    judgement = alone
+    decision = decide(line, context)
+    judgement = alone = decision.judgement
     if file := handover.write(own, context.inherited):
         stricter = context._replace(policy=tightened(context.policy, file, context.inherited))
         judgement = decide(line, stricter).judgement.refused_for(*_on_whole_line(line, own))
     if own.ignores_case and judgement.verdict == "allow":
         judgement = judgement.refused_for(*_in_another_case(line, judgement, own, context))
     if judgement.verdict == "deny":
-        return _deny(line, context, judgement)
+        return _deny(decision, judgement)
     if alone.verdict == "ask" and line != call.line:  # the client would run the outer line
-        return _deny(line, context, judgement)
+        return _deny(decision, judgement)
     if alone.verdict == "ask":
-        return _for_approval(call, own, context, judgement, policy)
+        return _for_approval(call, own, decision, judgement, policy)
 
     if alone.needs.unconfined and (file or own.covers_other_tools):
         if line != call.line:
@@ -86,11 +86,12 @@ def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None)
 
 
 def _for_approval(
-    call: ShellCall, own: Conversion, context: Context, judgement: Judgement, policy: str | None
+    call: ShellCall, own: Conversion, decision: Decision, judgement: Judgement, policy: str | None
 ) -> Ruling:
     """A line that rosh's policy leaves to a person: in the client's dialog, or at the console."""
+    context = decision.context
     if context.policy.locked:
-        return _deny(call.line, context, judgement)
+        return _deny(decision, judgement)
     if call.dialog == "attended":
         audit.record(call.line, context, judgement, None)
         return Ruling(
@@ -105,12 +106,13 @@ def _for_approval(
         file = handover.write(own, context.inherited)
         reason = "rosh: this waits for an answer at roshctl approve"
         return Ruling("allow", reason, _rewritten(call, call.line, policy, file))
-    return _deny(call.line, context, judgement)
+    return _deny(decision, judgement)
 
 
 def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
     """The client runs the line in plain bash. So it must be proved, and need nothing from rosh."""
-    judgement = decide(call.line, context._replace(no_sandbox=why)).judgement
+    decision = decide(call.line, context._replace(no_sandbox=why))
+    judgement = decision.judgement
     needs = judgement.needs
     prepared = (needs.insertions, needs.environment, needs.repositories, needs.guards, needs.files)
     if judgement.verdict == "allow" and (any(prepared) or re.search(_READS_VARIABLES, call.line)):
@@ -125,12 +127,13 @@ def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
             "ask", _question("this needs approval, and would then run unconfined", judgement)
         )
     # No policy and no console can give this line what it lacks here.
-    return _deny(call.line, context, judgement, "do without it, or ask the user to run it")
+    return _deny(decision, judgement, "do without it, or ask the user to run it")
 
 
-def _deny(line: str, context: Context, judgement: Judgement, advice: str = "") -> Ruling:
-    audit.record(line, context, judgement, None)
-    return Ruling("deny", refusal_of(Decision(line, context, judgement, Disk()), advice))
+def _deny(decision: Decision, judgement: Judgement, advice: str = "") -> Ruling:
+    """`judgement` is the decision's, with the client's own refusals."""
+    audit.record(decision.text, decision.context, judgement, None)
+    return Ruling("deny", refusal_of(decision._replace(judgement=judgement), advice))
 
 
 def _rewritten(call: ShellCall, line: str, policy: str | None, rules: str | None) -> Event:

@@ -184,9 +184,87 @@ def log(host, user):
     return host.read(f"/home/{user}/.local/state/rosh/audit.jsonl").splitlines()
 
 
+def records(host, user):
+    done = host.roshctl("log", "--user", user, "--json", check=True)
+    return [json.loads(row) for row in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ("scp AT:/etc/passwd got/", ["/etc/passwd"]),
+        ("scp -O AT:/etc/passwd got/", ["/etc/passwd"]),
+        ("scp -r AT:docs got/", ["~/docs/two words.txt"]),
+        ("sftp AT:notes.txt got/", ["~/notes.txt"]),
+        ("rsync -a AT:docs got/", ["~/docs/two words.txt"]),
+        ("git clone AT:app got/app", ["~/app/.git"]),
+    ],
+)
+def test_a_download_names_its_files_in_the_log(host, line, files):
+    client(host, line, FETCHER)
+    wanted = [file.replace("~", f"/home/{FETCHER}") for file in files]
+    logged = records(host, FETCHER)[-1]["files"]
+    assert [file for file in logged if not file.endswith(".cnf")] == wanted  # OpenSSL's, in rsync
+
+
+@pytest.mark.parametrize("name", ["/srv/shop", "/srv/shop/.git/", "/srv/bare"])
+def test_a_repository_with_a_secret_in_its_history_is_not_served(host, name):
+    host.run("rm", "-rf", "/srv/shop", "/srv/bare.git", check=True)
+    host.write("/srv/shop/.env", "TOKEN=hunter2\n")
+    steps = ("init -q", "add .", "commit -qm Add", "rm -q .env", "commit -qm Drop")
+    for arguments in (*steps, "clone -q --bare . ../bare.git"):
+        host.run(*GIT, "-C", "/srv/shop", *arguments.split(), check=True)
+    host.run("git", "config", "--system", "safe.directory", "*", check=True)
+    done = client(host, f"git clone AT:{name} got/shop", FETCHER)
+    assert "history holds a secret, `.env`" in done.stderr
+    assert host.contents("/srv/admin/got") == {}
+    client(host, f"git clone AT:{name} got/shop", PLAIN, check=True)
+
+
+@pytest.mark.parametrize("route", ["the client", ".ssh/environment", ".pam_environment"])
+def test_a_record_has_the_login_and_an_address_that_the_account_cannot_choose(fresh, route):
+    fresh.set_up(VIEWER)
+    fresh.start_sshd()
+    pam = fresh.read("/etc/pam.d/sshd") + "session required pam_loginuid.so\n"
+    fresh.write("/etc/pam.d/sshd", pam)
+    forged = 'SSH_CONNECTION="192.0.2.1 1 192.0.2.2 22"'
+    if route != "the client":
+        fresh.write(f"/home/{VIEWER}/{route}", forged.replace('"', "") + "\n", VIEWER)
+    options = ["-o", f"SetEnv {forged}"] if route == "the client" else []
+    done = fresh.ssh(VIEWER, "id -u; cat /proc/self/sessionid", options=options)
+    record = records(fresh, VIEWER)[-1]
+    assert [record["loginuid"], record["session"]] == list(map(int, done.stdout.split()))
+    assert record["client"] == "127.0.0.1"
+    accepted = f"Accepted publickey for {VIEWER} from 127.0.0.1 port {record['client_port']} "
+    assert accepted in fresh.read("/run/sshd.log")
+
+
+@pytest.mark.parametrize(
+    "swap",
+    [
+        "ln -sf /srv/admin/kept/audit.jsonl rosh/audit.jsonl",
+        "rm -r rosh && ln -s /srv/admin/kept rosh",
+        "rm rosh/audit.jsonl && mkfifo rosh/audit.jsonl",
+        "ln -sf /dev/zero rosh/audit.jsonl",
+    ],
+)
+def test_root_reads_nothing_but_the_accounts_own_regular_files(host, swap):
+    record = {"time": "2025-01-31T09:00:00Z", "user": PLAIN, "folder": "/", "line": "private"}
+    host.write("/srv/admin/kept/audit.jsonl", json.dumps(record | {"verdict": "allow"}) + "\n")
+    host.run("rm", "-rf", f"/home/{PLAIN}/.local", check=True)
+    host.run_as(PLAIN, "/srv/rosh/bin/rosh", "-c", "echo own", check=True)
+    assert [record["line"] for record in records(host, PLAIN)] == ["echo own"]
+    host.run_as(PLAIN, "sh", "-c", f"cd ~/.local/state && {swap}", check=True)
+    done = host.roshctl("log", "--user", PLAIN)
+    assert (done.stdout, "audit.jsonl: skipped, since" in done.stderr) == ("", True)
+
+
 @pytest.mark.parametrize(
     "line",
     [
+        "scp AT:/srv/app/.env got/",
+        "scp -r AT:/srv/app got/",
+        "scp AT:/srv/app/link got/",
         "scp AT:docs/.env got/",
         "scp -O AT:docs/.env got/",
         "scp -r AT:docs got/",
@@ -199,6 +277,8 @@ def test_a_download_leaves_out_the_secrets(host, line):
     def leaked():
         return "hunter2" in str(host.contents("/srv/admin/got"))
 
+    host.write("/srv/app/.env", "TOKEN=hunter2\n")
+    host.run("ln", "-sf", ".env", "/srv/app/link", check=True)
     assert client(host, line, FETCHER).returncode != 0
     assert not leaked()
     client(host, line, PLAIN, check=True)

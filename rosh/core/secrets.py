@@ -49,8 +49,14 @@ def choose(decision: Decision) -> Hiding:
         git = frozenset(_gits(context.environment["PATH"]))
         # The supervisor tells git's settings by itself, and an overlay must not mask them from git.
         hidden = {path for path in hidden if not credentials.held_by(path)}
+        sends = any(step.entry and step.entry.sends for step in decision.judgement.steps)
         supervision = Supervision(
-            context.policy.name, secrets.patterns(), frozenset(spared), git, frozenset(tracked)
+            context.policy.name,
+            secrets.patterns(),
+            frozenset(spared),
+            git,
+            frozenset(tracked),
+            sends,
         )
         return Hiding(frozenset(hidden), supervision)
     return Hiding(frozenset(hidden if needs.exposed else hidden - tracked))

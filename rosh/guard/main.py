@@ -19,6 +19,10 @@ def main(character_type: str, name: str, *arguments: str) -> None:
             from rosh.guard import git
 
             git.run(program, list(arguments))
+        elif program.name == "git-upload-pack":
+            from rosh.guard import clones
+
+            clones.run(program, list(arguments))
         elif program.name == "sqlite3":
             from rosh.guard import sqlite
 

@@ -116,9 +116,12 @@ class Launch:
             or furnished
         ):
             self._scratch = scratch.make(environment.get("TMPDIR"), permit.workspace)
+        supervision = permit.restrictions and permit.restrictions.supervision
+        if supervision and supervision.sends:
+            scratch.required(self._scratch)  # for the journal, from which the log has the files
         if permit.restrictions and self._scratch:
             environment["TMPDIR"] = self._scratch.path
-            if permit.restrictions.supervision:
+            if supervision:
                 self._journal = os.open(self._scratch.create(JOURNAL), os.O_RDONLY)
         if furnished:
             self._furnish(scratch.required(self._scratch))
@@ -204,10 +207,13 @@ class Launch:
         After an overlay this may raise RunError.
         """
         notes = self._overlay.finish(status) if self._overlay else ()
+        sent: tuple[str, ...] = ()
         if self._journal is not None:
+            from rosh.run.supervisor import journal
             from rosh.run.supervisor.notes import notes_on
 
             notes = (*notes_on(self._permit, self._journal, status), *notes)
+            sent = tuple(journal.read(self._journal, failed=False).get("sent", ()))
         if self._guard_notes is not None:
             from rosh.guard.notes import collect
 
@@ -216,7 +222,7 @@ class Launch:
             from rosh.run.overlay import missed
 
             notes = missed.with_the_fix(notes, restrictions, status)
-        return self._reported(status)._replace(notes=notes)
+        return self._reported(status)._replace(notes=notes, sent=sent)
 
     def _reported(self, status: int) -> Result:
         if self._report is None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rosh.policy.model import CommandKind
 
 # The programs that can print a secret without opening a file of its name.
-_GUARDED = ("git", "git-lfs", "tar", "unzip", "zipgrep", "cpio", "ar")
+_GUARDED = ("git", "git-upload-pack", "git-lfs", "tar", "unzip", "zipgrep", "cpio", "ar")
 
 
 def check(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Branches:

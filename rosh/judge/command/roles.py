@@ -33,6 +33,11 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         doubt = inquiry.doubt if _CONTENT.isdisjoint(invocation.values) else inquiry.doubt_files
         doubt("entry", f"`{entry.name}` {entry.confined}", invocation.words[0], cite(entry))
         inquiry.needs.mark_unseen()
+    if entry.sends:
+        inquiry.needs.mark_unseen()
+        if obstacle := inquiry.context.no_supervisor():
+            message = f"`{entry.name}` could send a secret, and its files could not be logged"
+            inquiry.ask("secret", f"{message}, since {obstacle}", invocation.words[0])
     if entry.waits:
         inquiry.needs.mark_waits()
     # An entry's overlay is opened only by what it refuses.

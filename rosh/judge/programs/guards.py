@@ -23,6 +23,8 @@ def check(invocation: Invocation, name: str, levels: list[Parsed], inner: list[s
             message = f"`{name}` would start `{inner[0]}` in a way that lets it print secrets"
             hint = f"run `{inner[0]}` with the line's own PATH and variables"
             invocation.inquiry.ask("secret", message, invocation.words[0], hint)
+    elif name == "git-upload-pack":
+        require(invocation, name)
     elif name == "git":
         if _git_needs_one([word.text for word in invocation.words[1:]], levels):
             require(invocation, "git")

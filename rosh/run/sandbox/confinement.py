@@ -27,6 +27,7 @@ class Supervision(Record):
     spared: frozenset[str] = frozenset()  # real paths of the credentials that the line may read
     git: frozenset[str] = frozenset()  # real paths of the programs that may open `tracked`
     tracked: frozenset[str] = frozenset()  # real paths of the secrets that a repository tracks
+    sends: bool = False  # the line is a download, so the journal names the files that it opens
 
 
 class Confinement(Record):

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    Event = Literal["secret", "write", "network", "service", "missing", "lost"]
+    Event = Literal["secret", "write", "network", "service", "missing", "lost", "sent"]
 
 _MOST_OF_A_KIND = 64
 # Programs try these as a matter of course, and give the same answer without them.
@@ -51,12 +51,20 @@ class Journal:
         except OSError:
             return  # a full disk must not change what the line's call comes to
 
+    def add_sent(self, path: str) -> None:
+        """Unlike a note, this has no limit, and raises OSError if it cannot be written whole."""
+        written = self._written.setdefault(("sent", True), set())
+        if path not in written:
+            with open(self.descriptor, "ab", closefd=False) as file:
+                file.write(os.fsencode(f"sent\0{True:d}\0{path}\0"))
+            written.add(path)
+
 
 def read(descriptor: int, failed: bool) -> dict[str, list[str]]:
     """The subjects of each event that counts."""
     fields = os.fsdecode(os.pread(descriptor, os.fstat(descriptor).st_size, 0)).split("\0")
-    found: dict[str, list[str]] = {}
+    found: dict[str, dict[str, None]] = {}
     for event, sure, subject in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
-        if (failed or sure == "1") and subject not in found.setdefault(event, []):
-            found[event].append(subject)
-    return found
+        if failed or sure == "1":
+            found.setdefault(event, {})[subject] = None
+    return {event: list(subjects) for event, subjects in found.items()}

@@ -13,7 +13,7 @@ from rosh.git import credentials
 from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
 from rosh.run.sandbox.kernel import AT_FDCWD, failure
-from rosh.run.supervisor import view
+from rosh.run.supervisor import sending, view
 from rosh.run.supervisor.journal import Journal
 from rosh.run.supervisor.listener import Call, terminal_of
 from rosh.run.supervisor.lookup import Lookup, Place
@@ -131,7 +131,18 @@ class Opens:
             raise
         if replaces:
             self._adopt(call, place.real, opened)
+        if self._supervision.sends:
+            self._note_sent(call, place, flags, opened)
         return call.give(opened, flags)
+
+    def _note_sent(self, call: Call, place: Place, flags: int, opened: int) -> None:
+        """A file that cannot be named in the log is not sent."""
+        try:
+            if name := sending.sent(call, place, flags, self._supervision):
+                self._journal.add_sent(name)
+        except OSError:
+            os.close(opened)
+            raise
 
     def _hides(self, call: Call, place: Place) -> bool:
         return self._secrets.holds(place) and not self._is_gits(call, place.real)

@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -53,7 +53,8 @@ class Completer(completion.Completer):
         if len(found) == 1:
             return length, kept + quote(found[0].value) + found[0].ending, False
         common = os.path.commonprefix([offer.value for offer in found])  # noqa: RUF071
-        return length, kept + quote(common) if len(common) > len(stem) else "", bool(found)
+        longer = len(common) > len(stem) and _holds(common, stem)
+        return length, kept + quote(common) if longer else "", bool(found)
 
     def get_completions(
         self, document: Document, complete_event: completion.CompleteEvent
@@ -81,12 +82,20 @@ def offers(text: str, memory: Memory) -> Offers:
         return Offers(0)
     if not (word := _last_word(earlier)):
         return Offers(0)
-    place = _Place(memory, earlier, word)
-    try:
-        candidates = list(place.paths(root, meaning, stem) if root else place.words(stem))
-    except PolicyError:  # a command's file is read only now; Enter will report it
-        return Offers(0)
+    # As in fish, the letters are looked for inside names only if no name starts with them.
+    for fits in (str.startswith, _holds):
+        place = _Place(memory, earlier, word, fits)
+        try:
+            candidates = list(place.paths(root, meaning, stem) if root else place.words(stem))
+        except PolicyError:  # a command's file is read only now; Enter will report it
+            return Offers(0)
+        if candidates or not stem:
+            break
     return Offers(length, root, stem, tuple({offer.value: offer for offer in candidates}.values()))
+
+
+def _holds(name: str, letters: str) -> bool:
+    return letters.casefold() in name.casefold()
 
 
 def _last_word(text: str) -> Token | None:
@@ -98,8 +107,10 @@ def _last_word(text: str) -> Token | None:
 class _Place:
     """The command in which a word is being typed."""
 
-    def __init__(self, memory: Memory, earlier: str, word: Token) -> None:
-        self.memory, self.kind = memory, word.kind
+    def __init__(
+        self, memory: Memory, earlier: str, word: Token, fits: Callable[[str, str], bool]
+    ) -> None:
+        self.memory, self.kind, self.fits = memory, word.kind, fits
         self.before = earlier[word.command :]
         tokens = [token for token in scan(earlier) if token.kind in WORDS]
         named = [t for t in tokens if t.command == word.command and t.kind == "command"]
@@ -109,7 +120,7 @@ class _Place:
         self.folder = _folder_after(earlier[: word.command], memory)
         session = copy.copy(memory.session)
         session.move_to(memory.state._replace(folder=self.folder))
-        self.probe = Probe(session)
+        self.probe = Probe(session, fits)
 
     def words(self, stem: str) -> Iterator[Offer]:
         if self.kind == "command" and "/" not in stem:
@@ -134,7 +145,7 @@ class _Place:
         found = self.probe.programs(stem, self.before)
         if own:
             found |= OWN | {name: f"alias for {text}" for name, text in self._aliases().items()}
-        return [Offer(*pair) for pair in sorted(found.items()) if pair[0].startswith(stem)]
+        return [Offer(*pair) for pair in sorted(found.items()) if self.fits(pair[0], stem)]
 
     def _aliases(self) -> dict[str, str]:
         session, aliases = self.probe.session, self.memory.aliases
@@ -149,7 +160,7 @@ class _Place:
             found = self.probe.subcommands(self.before.strip(), entry, stem)
         else:
             found = self.memory.aliases if self.name in ("alias", "unalias") else {}
-        return [Offer(*pair) for pair in sorted(found.items()) if pair[0].startswith(stem)]
+        return [Offer(*pair) for pair in sorted(found.items()) if self.fits(pair[0], stem)]
 
     def _arguments(self, entry: Entry, stem: str) -> Iterator[Offer]:
         command = self.before.rstrip()
@@ -189,7 +200,9 @@ class _Place:
     def _refs(self, stem: str) -> Iterator[Offer]:
         lead = stem[: stem.rfind("..") + 2] if ".." in stem else ""
         refs = {lead + name: kind for name, kind in sorted(git.refs(self.folder).items())}
-        for name in _bounded([name for name in refs if name.startswith(stem)]):
+        for name in _bounded(
+            [name for name in refs if self.fits(name[len(lead) :], stem[len(lead) :])]
+        ):
             if self.probe.allows(self.before + quote(name)):
                 yield Offer(name, refs[name])
 
@@ -204,8 +217,8 @@ class _Place:
         folder = os.path.join(self.folder, meaning + parent + slash)
         names = []
         with suppress(OSError, ValueError):
-            names = sorted(name for name in os.listdir(folder) if name.startswith(start))
-        names = [name for name in names if start or not name.startswith(".")]
+            names = sorted(name for name in os.listdir(folder) if self.fits(name, start))
+        names = [name for name in names if start.startswith(".") or not name.startswith(".")]
         folders = {name for name in names if os.path.isdir(os.path.join(folder, name))}
         for name in _bounded([name for name in names if name in folders or not only_folders]):
             path = parent + slash + name + "/" * (name in folders)

@@ -46,6 +46,7 @@ from rosh.repl.highlight import STYLE, Highlighter, Speller
 from rosh.repl.keys import bindings
 from rosh.repl.memory import Memory
 from rosh.repl.preview import Preview, preview, unfinished
+from rosh.repl.recall import recalled
 
 _ROOM = 36  # columns left for typing; with fewer, the heading gets a row of its own
 _SUGGESTIONS_TRIED = 3
@@ -65,7 +66,9 @@ class Editor(AutoSuggest):
             auto_suggest=self,
             multiline=True,
         )
-        keys = bindings(self.line, self.completer, lambda text: unfinished(text, memory.aliases))
+        keys = bindings(
+            self.line, self.completer, lambda text: unfinished(text, memory.aliases), self._recall
+        )
         # Nothing here needs the cursor's row, and the terminal's answer could reach a command.
         output = Vt100_Output.from_pty(sys.stdout, term=os.environ.get("TERM"))
         output.enable_cpr = False
@@ -120,7 +123,12 @@ class Editor(AutoSuggest):
                 return Suggestion(line[len(text) :])
         return None
 
+    def _recall(self, text: str) -> str:
+        return recalled(text, self.memory.history.lines()[-1:]) if "!" in text else text
+
     def _preview(self, text: str) -> Preview:
+        if (meant := self._recall(text)) != text:
+            return Preview("", f"Enter makes this: {meant}")
         try:
             return preview(text, self.memory.session, self.memory.aliases)
         except PolicyError as error:

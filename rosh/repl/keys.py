@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
 from prompt_toolkit.filters import (
     Condition,
     emacs_mode,
@@ -17,7 +18,12 @@ from prompt_toolkit.search import SearchDirection, accept_search, start_search
 from rosh.repl.completion import Completer
 
 
-def bindings(line: Buffer, completer: Completer, unfinished: Callable[[str], bool]) -> KeyBindings:
+def bindings(
+    line: Buffer,
+    completer: Completer,
+    unfinished: Callable[[str], bool],
+    recall: Callable[[str], str],
+) -> KeyBindings:
     keys = KeyBindings()
     editing = has_focus(line)
 
@@ -25,6 +31,8 @@ def bindings(line: Buffer, completer: Completer, unfinished: Callable[[str], boo
     def enter(event: KeyPressEvent) -> None:
         if is_searching():
             accept_search()
+        if (text := recall(line.text)) != line.text:
+            line.document = Document(text)
         if unfinished(line.text):
             # On the last row, the new one goes after the text, as it does in bash.
             if line.document.on_last_line:

@@ -3,9 +3,11 @@
 import os
 import sys
 
+from rosh.base.text import escape
 from rosh.repl.heading import heading
 from rosh.repl.memory import Memory
 from rosh.repl.preview import unfinished
+from rosh.repl.recall import recalled
 
 _CTRL_D = b"\x04"
 
@@ -18,7 +20,10 @@ def read(memory: Memory) -> str:
             text += "\n" + _row(memory, "> ")
         except EOFError:
             break
-    return text
+    meant = recalled(text, memory.history.lines())
+    if meant != text:
+        print(*map(escape, meant.split("\n")), sep="\n", flush=True)
+    return meant
 
 
 def _row(memory: Memory, prompt: str) -> str:

@@ -25,7 +25,7 @@ def guess(judgement: Judgement, memory: Memory) -> str | None:
         if step.entry or step.verdict == "allow":
             continue
         if name.startswith("!"):
-            return "there is no history expansion; Up and Ctrl-R recall earlier lines"
+            return "only `!!` and `!$` recall the last line; Up and Ctrl-R find earlier ones"
         if not name[:1].isalnum() or shutil.which(
             name, path=session.context.inherited.get("PATH", "")
         ):

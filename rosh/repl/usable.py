@@ -1,7 +1,7 @@
 """What a policy lets a person use. Every answer is the judge's, on a line made up to ask it."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rosh.core.decide import preview
 from rosh.judge.files.disk import Disk
@@ -19,8 +19,9 @@ _SAMPLES |= {"VARIABLE": "x", "PLACEHOLDER": "{}", "COMMAND": "ls ';'", "OUTPUT"
 class Probe:
     """Asks about many lines, reading the disk once."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, session: Session, fits: Callable[[str, str], bool] = str.startswith) -> None:
+        """`fits` says whether a name is one that some typed letters can stand for."""
+        self.session, self.fits = session, fits
         self.disk = Disk(walk=False)
 
     def judge(self, line: str) -> Judgement:
@@ -34,7 +35,7 @@ class Probe:
         policy, path = self.session.policy, self.session.context.environment.get("PATH", "")
         ruled = {rule.pattern.split(" ")[0] for rule in policy.rules if rule.verdict == "allow"}
         found = {}
-        for name in sorted(n for n in {*policy.commands, *ruled} if n.startswith(prefix)):
+        for name in sorted(n for n in {*policy.commands, *ruled} if self.fits(n, prefix)):
             entry = policy.commands.get(name)
             present = (entry and entry.builtin) or shutil.which(name, path=path)
             if present and self.leads_somewhere(before + name, entry):
@@ -45,7 +46,7 @@ class Probe:
         return {
             name: _summary(subcommand)
             for name, subcommand in sorted(entry.subcommands.items())
-            if name.startswith(prefix) and self.leads_somewhere(f"{command} {name}", subcommand)
+            if self.fits(name, prefix) and self.leads_somewhere(f"{command} {name}", subcommand)
         }
 
     def options(self, command: str, entry: Entry, prefix: str = "") -> dict[str, ArgumentSpec]:

@@ -13,6 +13,7 @@ from rosh.judge.files.secrets import Secrets
 from rosh.judge.judgement import Judgement, Step
 from rosh.judge.reasons import Reason
 from rosh.policy.entry import ArgumentSpec, Entry
+from rosh.review import chinese
 
 SAFE_RO: Final = "safe-ro"
 SAFE_RW: Final = "safe-rw"
@@ -61,7 +62,7 @@ def explain(decision: Decision) -> tuple[Part, ...]:
     for reason in loose:
         label: Risk = UNSAFE if reason.weight == "deny" and not judgement.syntax else UNKNOWN
         lead = "语法错误" if judgement.syntax else "需要注意"
-        parts.append(Part("", reason.message, f"{lead}：{reason.message}", label))
+        parts.append(Part("", reason.message, f"{lead}：{chinese.sentence(reason)}", label))
     return tuple(dict.fromkeys(parts))
 
 
@@ -136,16 +137,16 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
             "is not in the catalogue, so rosh cannot say what it does",
             "不在命令目录中，作用未知",
         )
-    en, zh = [entry.summary], [entry.zh or entry.summary]
+    en, zh = [entry.summary], [entry.zh or "命令目录中没有它的中文说明"]
     for reason in reasons:
         cause = _cause(step, reason)
         if isinstance(cause, ArgumentSpec):
             option = "".join(cause.names[:1])
             en.append(f"{option} {cause.refuse}".strip())
-            zh.append(f"{option} {cause.zh or cause.refuse}".strip())
+            zh.append(f"{option} {cause.zh or chinese.SENTENCES[reason.code]}".strip())
         elif cause is None:
             en.append(reason.message)
-            zh.append(f"需要注意：{reason.message}")
+            zh.append(f"需要注意：{chinese.sentence(reason)}")
         elif _has_reading_form(entry):  # which is what its summary describes
             en.append(f"in this form it {entry.refuse}")
             zh.append("这种用法不是只读的")

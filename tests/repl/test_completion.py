@@ -141,3 +141,19 @@ def test_the_menu_shows_summaries_and_tab_chooses(prompt, place):
 def test_described_and_short_options_head_the_menu(memory):
     first = offers("ls -", memory).offers[:5]
     assert [bool(o.summary) and not o.value.startswith("--") for o in first] == [True] * 5
+
+
+def test_letters_are_found_inside_names_when_no_name_starts_with_them(memory, place):
+    for name in ("report-one-draft.md", "report-two-draft.md"):
+        place.write(name)
+    for text, finished in {
+        "cat otes": "cat notes.txt ",
+        "cat src/TIL": "cat src/util.py ",
+        "hoam": "whoami ",
+        "git log login": "git log feature/login ",
+        "cat draft": "cat draft",  # their common start would lose the letters
+    }.items():
+        assert tab(text, memory) == finished
+    assert offered("cat draft", memory) == {"report-one-draft.md", "report-two-draft.md"}
+    assert offered("cat s", memory) == {"src/"}
+    assert not offered("cat env", memory)

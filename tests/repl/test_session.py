@@ -178,7 +178,7 @@ def test_a_slip_or_a_habit_gets_a_pointer(prompt):
         "histroy": "did you mean `history`?",
         "ll": "alias ll='ls -l'",
         "quit": "`exit`",
-        "!!": "no history expansion",
+        "!ls": "only `!!` and `!$`",
         "mkdri x": "  policy: ",  # mkdir would be refused too
     }.items():
         assert words in prompt.run(line)[-1]

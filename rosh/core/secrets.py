@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from rosh.base.paths import expand_home, inside
+from rosh.base.paths import expand_home, inside, inside_any
 from rosh.base.records import Record
 from rosh.core.decide import Decision
 from rosh.judge.files.secrets import Secrets
@@ -30,7 +30,8 @@ def choose(decision: Decision) -> Hiding:
     spared: set[str] = set()
     if decision.judgement.basis == "proved":
         spared = {disk.resolve(expand_home(path, context.home)) for path in needs.credentials}
-    hidden = secrets.anchors().union(needs.secrets, needs.nearby) - spared
+    known = secrets.anchors().union(needs.secrets, needs.nearby)
+    hidden = {path for path in known if not inside_any(path, spared)}
     repositories = list(_repositories(decision))
     tracked: set[str] = set()
     if repositories:

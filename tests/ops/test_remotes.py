@@ -99,6 +99,15 @@ def test_ls_remote_is_refused_where_the_repository_has_a_say(rosh, place, settin
     assert rosh("git ls-remote origin").returncode == REFUSED
 
 
+def test_the_ssh_that_ls_remote_starts_can_read_the_users_key_and_the_line_cannot(rosh, place):
+    place.write(place.home / ".ssh/id_ed25519", "dummy-key")
+    ssh = place.write(place.home / "bin/ssh", "#!/bin/sh\nwc -c <~/.ssh/id_ed25519 >&2\n")
+    ssh.chmod(0o755)
+    line = "git ls-remote git@code.test:r; cat $(echo ~/.ssh/id_ed25519)"
+    done = rosh(line, env={"PATH": f"{ssh.parent}:{PATH}"})
+    assert (done.stderr.splitlines()[0], done.stdout) == ("9", "")
+
+
 @pytest.mark.parametrize("rule", ['"code.test"', '"127.0.0.0/8"'])
 def test_a_remote_falls_under_the_policys_hosts(rosh, place, rule):
     policy = place.write("own.toml", f'extends = "ops"\nhosts.{rule} = "deny"')
@@ -131,3 +140,15 @@ def test_pip_asks_the_users_index(rosh, line):
     settings |= {"PIP_CONFIG_FILE": "/dev/null", "PATH": f"{sys.prefix}/bin:{PATH}"}
     done = rosh(line, env=settings)
     assert "999" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("start", ["python3 -m pip", ".venv/bin/pip", "pip"])
+def test_no_pip_of_the_projects_own_gets_the_network(rosh, place, server, start):
+    code = f"import urllib.request; urllib.request.urlopen('{SERVER}/sent')"
+    place.write("pip.py", code)
+    place.write(".venv/bin/pip", f"#!/usr/bin/python3\n{code}").chmod(0o755)
+    policy = place.write("own.toml", 'extends = ["dev", "ops"]')
+    settings = {"PATH": f"{place.project}/.venv/bin:{PATH}", "PIP_CONFIG_FILE": "/dev/null"}
+    settings |= {"PIP_INDEX_URL": f"{SERVER}/simple", "PIP_TRUSTED_HOST": "code.test"}
+    rosh(f"{start} index versions pip", policy=policy, env=settings)
+    assert "/sent" not in server.read_text()

@@ -81,9 +81,9 @@ def test_a_host_or_a_folder_that_could_never_match_is_an_error(place, text, name
 
 def test_the_manuals_examples_do_what_it_says(shells, place):
     manual = (Path(__file__).parents[2] / "docs/dev.md").read_text()
-    tools, hosts, redirects = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    tools, hosts = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
     shell = place.shell(str(place.write("tools.toml", tools)))
     assert (opened(shell, "stack test"), opened(shell, "stack upload")) == ({"overlay"}, None)
-    shell = place.shell(str(place.write("hosts.toml", hosts + redirects)))
+    shell = place.shell(str(place.write("hosts.toml", hosts)))
     lines = ["curl -L docs.python.org", "curl example.test", "curl 10.1.2.3"]
     assert [shell.check(line).verdict for line in lines] == ["allow", "ask", "deny"]

@@ -59,6 +59,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 action="store_true",
                 help="run it outside the sandbox, free to write",
             )
+    new = action("new", _new, "draft an entry for a program from its --help")
+    new.add_argument("program", metavar="PROGRAM")
     convert = action("import", _import, "print another tool's rules as rosh TOML")
     convert.add_argument("file", metavar="FILE")
     test = action("test", _test, "judge every example line of a policy")
@@ -218,6 +220,16 @@ def _use(arguments: argparse.Namespace) -> int:
     _say(f"{path}: extends = {_toml(names)}")
     if chosen := process.environment().get("ROSH_POLICY"):
         _say(f"ROSH_POLICY is set, so this shell stays with {chosen}; opt-in files still apply.")
+    return 0
+
+
+def _new(arguments: argparse.Namespace) -> int:
+    from rosh.ctl import new_entry
+
+    path = _own_file()
+    text = new_entry.draft(arguments.program, process.environment(), process.folder())
+    with _alone_with(path):
+        new_entry.save(arguments.program, text, path)
     return 0
 
 

@@ -1,5 +1,6 @@
 """Writing policy files: a new one, one more rule, or an imported table."""
 
+import os
 from itertools import takewhile
 from typing import Any
 
@@ -61,6 +62,21 @@ def use(path: str, names: list[str]) -> None:
     if checked_toml(path, edited.encode(), "policy") != before | {"extends": [*names, *files]}:
         raise PolicyError(f"{path}: its layout leaves no place for `extends`; edit it by hand")
     settings_file.write(path, edited)
+
+
+def own_catalogue(path: str) -> str:
+    """The folder of the file's entries. If it names none, it is given `commands`, beside itself."""
+    source, before, document = _open(path)
+    name = before.get("catalogue", "commands")
+    folder = os.path.join(os.path.dirname(os.path.realpath(path)), name)
+    os.makedirs(folder, exist_ok=True)
+    if "catalogue" not in before:
+        document["catalogue"] = name
+        edited = _as_saved(document, source)
+        if checked_toml(path, edited.encode(), "policy") != before | {"catalogue": name}:
+            raise PolicyError(f"{path}: its layout leaves no place for `catalogue`; add it by hand")
+        settings_file.write(path, edited)
+    return folder
 
 
 def _open(path: str) -> tuple[bytes, Table, tomlkit.TOMLDocument]:

@@ -12,15 +12,13 @@ import zipfile
 
 import pytest
 
-from rosh.policy import load
+from rosh.policy import load, manuals
 from rosh.run import sandbox
 
 PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 COMMANDS = load("readonly", {"HOME": "/nonexistent"}, "/").commands
 INSTALLED = [name for name in COMMANDS if shutil.which(name, path=PATH)]
 
-SPELLING = re.compile(r"(?:^|(?<=[\s,|]))(--[A-Za-z0-9][\w-]*|-[A-Za-z0-9](?![\w-]))")
-REQUIRED = re.compile(r"=|\s+(?:<|\{|[A-Z][A-Z0-9_]*(?:$|[,=:\[]))")
 COMPLAINT = re.compile(
     r"(?:unrecogni[sz]ed|unknown|invalid|illegal|no such) (?:option|predicate|switch|flag)"
     r"|wasn't expected|unexpected argument|unrecognized arguments|requires an argument",
@@ -61,27 +59,10 @@ MISLEADING = {
 }
 
 
-def options_in(text):
-    """Each option that a --help lists, with its value: "required", "none" or "unclear"."""
-    found = {}
-    for line in text.splitlines():
-        if not re.match(r"(?: {0,8}|\t)--?\w", line):
-            continue
-        # The description follows a wide gap, unless that only separates two spellings.
-        listed = re.split(r"(?:\s{2,}|\t)(?![\s<-])", line.strip())[0]
-        places = list(SPELLING.finditer(listed))
-        bare = not SPELLING.sub("", listed).strip(" \t,|")
-        for place in places:
-            required = REQUIRED.match(listed, place.end())
-            value = "none" if bare else "required" if required else "unclear"
-            found[place[0]] = value if found.get(place[0], value) == value else "unclear"
-    return found
-
-
 def compare(entry, text):
     """The options that the entry lacks, and the long ones whose value it gets wrong."""
     unknown, wrong = [], []
-    for name, value in options_in(text).items():
+    for name, value in manuals.values(text).items():
         spec = entry.options.get(name)
         if not spec and entry.syntax == "words":
             spec = entry.options.get(name[1:]) or entry.options.get("-" + name)

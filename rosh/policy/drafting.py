@@ -1,0 +1,112 @@
+"""A first catalogue entry from a program's help texts. Every role and refusal in it is a guess."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+
+import tomlkit
+
+from rosh.base.terms import Role
+from rosh.base.text import escape
+from rosh.policy import manuals
+
+_CHANGING = (
+    "add append apply build clean clear commit create delete deploy destroy edit erase exec "
+    "execute fix import init install kill modify move overwrite prune publish purge push remove "
+    "rename reset restart restore rm run save set start stop sync truncate uninstall update "
+    "upgrade upload write"
+)
+_VERB = re.compile(rf"(?i)(?:{_CHANGING.replace(' ', '|')})s?\b")
+# Most options that "set", "add" or "remove" something only do so for the output.
+_STRONG_VERB = re.compile(r"(?i)(?:create|delete|edit|execute|modify|overwrite|save|update)s?\b")
+_IN_PLACE = re.compile(r"(?i)\bin[ -]?place\b")
+_PREFACE = """\
+# Drafted from the program's --help. docs/catalogue.md describes every key. To finish it:
+#  1. Check each `refuse`, and add one to whatever else writes or runs another program.
+#  2. Check the roles: FILE is read, OUTPUT is written, and TEXT is no path.
+#  3. Add lines to `allows` and `refuses`, and run `roshctl policy test --command {name}`.
+#  4. Once all of it is right, delete `confined`. Until then it runs only in the kernel sandbox.
+"""
+
+
+def seems_to_change(name: str, summary: str) -> bool:
+    """By a verb in its name, or at the start of its summary."""
+    words = name.strip("-").split("-")
+    if words[0] in ("no", "dry", "list", "show", "print"):
+        return False
+    described = (_STRONG_VERB if name.startswith("-") else _VERB).match(summary)
+    return bool(_VERB.fullmatch(words[0]) or described or _IN_PLACE.search(f"{name} {summary}"))
+
+
+def entry_text(name: str, text: str, inner: Mapping[str, str]) -> str:
+    """The entry's file. `inner` has the help of each subcommand that was asked for its own."""
+    subcommands = manuals.subcommands(text)
+    rows = [
+        _PREFACE.format(name=name),
+        _pair("summary", _phrase(manuals.description(text)) or "is described by its --help"),
+        _pair("confined", "has an entry that nobody has checked yet"),
+        f"allows = [{_string(f'{name} --help')}]",
+        "refuses = []",
+        *_arguments(text, "options", with_operands=not subcommands),
+    ]
+    for (word, *aliases), summary in subcommands.items():
+        rows += ["", f"[subcommands.{_string(word)}]", _pair("summary", _phrase(summary))]
+        if aliases:
+            rows.append(f"aliases = [{', '.join(map(_string, aliases))}]")
+        if seems_to_change(word, summary):
+            rows.append(_pair("refuse", "seems to make a change, going by its help"))
+        else:
+            table = f"subcommands.{_string(word)}.options"
+            rows += _arguments(inner.get(word, ""), table, with_operands=True)
+    return "\n".join(rows) + "\n"
+
+
+def _arguments(text: str, table: str, with_operands: bool) -> Iterator[str]:
+    if with_operands:
+        yield 'operands = ["FILE..."]'
+    options = list(manuals.options(text))
+    if not any("--help" in option.spellings for option in options):
+        yield 'flags = "--help"'
+    if options:
+        yield f"\n[{table}]"
+    seen: set[str] = set()
+    for option in options:
+        if spellings := [spelling for spelling in option.spellings if spelling not in seen]:
+            seen.update(spellings)
+            yield _option(spellings, option)
+
+
+def _option(spellings: list[str], option: manuals.Option) -> str:
+    key, summary, role = " ".join(spellings), _phrase(option.summary), _role(option)
+    if role:
+        key += f"[={role}]" if option.rest.startswith("[") else f"={role}"
+    changes = seems_to_change(max(spellings, key=len), option.summary)
+    if changes and role != "OUTPUT":
+        refusal = _pair("refuse", "seems to make a change, going by its help")
+        return f"{_string(key)} = {{ {_pair('summary', summary)}, {refusal} }}"
+    return _pair(_string(key), summary)
+
+
+def _role(option: manuals.Option) -> Role | None:
+    required = "required" in option.spellings.values()
+    # More than two words beside the spellings are a description that has no gap before it.
+    if not required and (not option.rest.strip(".") or len(option.rest.split()) > 2):
+        return None
+    about = " ".join([*option.spellings, option.rest, option.summary]).lower()
+    is_path = re.search(r"(?i)file|path|dir|folder|^\W*out", option.rest)
+    if not is_path:
+        return "TEXT"
+    return "OUTPUT" if re.search(r"\b(?:out(?:put)?|write|save|dest\w*)\b", about) else "FILE"
+
+
+def _phrase(text: str) -> str:
+    first = textwrap.shorten(text.split(". ")[0], 70, placeholder="...").removesuffix(".")
+    return first[0].lower() + first[1:] if first[1:2].islower() else first
+
+
+def _pair(key: str, text: str) -> str:
+    return f"{key} = {_string(text)}"
+
+
+def _string(text: str) -> str:
+    return tomlkit.string(escape(text)).as_string()

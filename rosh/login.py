@@ -50,6 +50,20 @@ def _carry(line: str) -> int:
     if os.path.basename(line.partition(" ")[0]) in ("internal-sftp", "sftp-server"):
         line = "sftp-server -R"
     session = Session(process.environment(), process.folder())
+    if _asks_for_help(words := line.split()):
+        from rosh.repl import manual
+
+        topic = words[1:]
+        print(
+            *manual.describe(session, topic) if topic else manual.overview(session, False), sep="\n"
+        )
+        return 0
     if line.startswith(guarded.GUARD):
         return guarded.carry(session, line)
     return session.carry(line, Streams(terminal=session.policy.pty == "always")).result.status
+
+
+def _asks_for_help(words: list[str]) -> bool:
+    """As at the prompt: bash's own `help` says nothing of what the account may run."""
+    plain = all(letter.isalnum() or letter in "._+-" for word in words for letter in word)
+    return plain and words[:1] == ["help"]

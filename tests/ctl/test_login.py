@@ -70,6 +70,13 @@ def test_the_account_gets_rosh_under_a_lock_that_is_its_alone(machine):
     assert "(locked)" not in machine.run_as(TWO, *listing, check=True).stdout
 
 
+def test_help_without_a_terminal_is_roshs_own(machine):
+    machine.set_up(ONE)
+    assert "The policy " in machine.run("su", "-", ONE, "-c", "help").stdout
+    assert "sort sorts lines" in machine.run("su", "-", ONE, "-c", "help sort").stdout
+    assert "lets these run" not in machine.run("su", "-", ONE, "-c", "help >x").stdout
+
+
 def test_a_strict_umask_does_not_shut_the_account_out(machine):
     machine.roshctl("setup", "login", ONE, "--write", umask=0o077, check=True)
     assert machine.run("su", "-", ONE, "-c", "echo in").stdout == "in\n"

@@ -20,19 +20,20 @@ Risk = Literal["safe-ro", "safe-rw", "unknown", "unsafe"]
 # Why a text has no tree. nodes.ParseError describes each.
 ParseFault = Literal["invalid", "incomplete", "unsupported", "limit"]
 
-# docs/catalogue.md describes these four.
+# docs/catalogue.md describes these.
 Syntax = Literal["gnu", "posix", "words", "tar", "find", "dd", "none"]
 Role = Literal[
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
-    "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
-    "SUBCOMMAND", "URL", "HOST", "PORT", "DOMAIN", "PROGRAM", "ENVIRONMENT",
+    "SED", "AWK", "FILTER", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH",
+    "SH", "SUBCOMMAND", "URL", "HOST", "PORT", "DOMAIN", "PROGRAM", "ENVIRONMENT",
 ]  # fmt: skip
 Reader = Literal[
     "psql", "mysql", "redis", "sqlite", "curl", "dig", "s_client", "graphql", "ls-remote", "npm",
 ]  # fmt: skip
+Completion = Literal["process", "pid", "user", "unit"]
 Effect = Literal[
     "", "cd", "pushd", "popd", "export", "declare", "unset", "read", "printf", "test", "let",
-    "eval", "watch", "shell", "set", "shift", "jump", "git",
+    "eval", "watch", "shell", "set", "shift", "jump", "trap", "git",
 ]  # fmt: skip
 
 

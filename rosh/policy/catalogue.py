@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 ROLES: tuple[Role, ...] = (
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
-    "SED", "AWK", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH", "SH",
-    "SUBCOMMAND", "URL", "HOST", "PORT", "DOMAIN", "PROGRAM", "ENVIRONMENT",
+    "SED", "AWK", "FILTER", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH",
+    "SH", "SUBCOMMAND", "URL", "HOST", "PORT", "DOMAIN", "PROGRAM", "ENVIRONMENT",
 )  # fmt: skip
 _INHERITED = (
     "opens",
@@ -145,6 +145,8 @@ class Catalogue(Mapping[str, Entry]):
             pin=get("pin", ""),
             environment=table["environment"],
             harmless_config=tuple(get("harmless_config", ())),
+            note=get("note", ""),
+            completes=get("completes", {}),
             allows=tuple(get("allows", ())),
             refuses=tuple(get("refuses", ())),
         )

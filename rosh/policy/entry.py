@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Literal
 
-    from rosh.base.terms import Effect, Opening, Reader, Risk, Role, Syntax
+    from rosh.base.terms import Completion, Effect, Opening, Reader, Risk, Role, Syntax
 
 
 class ArgumentSpec(Record):
@@ -72,11 +72,13 @@ class Entry(Record):
     obeys_input: bool  # it takes orders on standard input, and so the broker gives it none
     sends: bool  # it sends files to a client, so the audit log names those that it opens
     consults: tuple[str, ...]  # the files that it reads unasked, in its folder or above
-    first: tuple[str, ...]  # options that the broker puts before the line's own
+    first: tuple[str, ...]  # options that rosh puts before the line's own
     pin: str  # its option or variable for fixing a host's addresses
     lists_variables: bool  # with no operand, it prints the environment
     skips: tuple[Literal["hidden", "ignored"], ...]  # the files that a searcher passes over
     environment: Mapping[str, str]  # set for any line that uses it
     harmless_config: tuple[str, ...]  # git's settings that name no program
+    note: str  # how its answer differs in the sandbox
+    completes: Mapping[str, Completion]  # what Tab offers after an option, or for "operands"
     allows: tuple[str, ...]  # example lines
     refuses: tuple[str, ...]

@@ -13,9 +13,10 @@ from prompt_toolkit import completion
 from prompt_toolkit.document import Document
 
 from rosh.base.errors import PolicyError, UsageError
+from rosh.base.terms import Completion
 from rosh.base.text import escape
 from rosh.policy.entry import ArgumentSpec, Entry
-from rosh.repl import git
+from rosh.repl import git, machine
 from rosh.repl.aliases import expand
 from rosh.repl.memory import Memory
 from rosh.repl.plan import OWN
@@ -167,7 +168,10 @@ class _Place:
         name, equals, value = stem.partition("=")
         last = command.rpartition(" ")[2]
         if stem.startswith("-") and equals:
-            yield from self.paths("", "", value, name + equals)
+            if kind := _completion(entry, name):
+                yield from self._machine_names(kind, value, name + equals)
+            else:
+                yield from self.paths("", "", value, name + equals)
             return
         if stem.startswith("-") and " -- " not in self.before:
             for name, spec in sorted(self.probe.options(command, entry, stem).items(), key=_rank):
@@ -176,6 +180,11 @@ class _Place:
             return
         option = entry.options.get(last)
         value_next = option and option.roles and not option.optional
+        if kind := _completion(entry, last) or (
+            None if value_next else entry.completes.get("operands")
+        ):
+            yield from self._machine_names(kind, stem, "")
+            return
         roles = {role for spec in entry.operands for role in spec.roles}
         roles = set(option.roles[:1]) if option and value_next else roles
         if entry.subcommands and not value_next:
@@ -196,6 +205,16 @@ class _Place:
         if roles != {"TEXT"} or stem:
             folders = self.name in ("cd", "pushd") or roles == {"DIR"}
             yield from self.paths("", "", stem, only_folders=folders)
+
+    def _machine_names(self, kind: Completion, stem: str, lead: str) -> Iterator[Offer]:
+        """A process's id is also found by its name. `lead` is an `--option=`."""
+        earlier, comma, start = stem.rpartition(",")
+        names = machine.names(kind)
+        by_name = kind == "pid" and not start.isdigit()
+        for name in _bounded([n for n in names if self.fits(names[n] if by_name else n, start)]):
+            word = lead + earlier + comma + name
+            if self.probe.allows(self.before + quote(word)):
+                yield Offer(word, names[name])
 
     def _refs(self, stem: str) -> Iterator[Offer]:
         lead = stem[: stem.rfind("..") + 2] if ".." in stem else ""
@@ -226,6 +245,12 @@ class _Place:
             path = lead + ("./" + path if path.startswith("-") and not lead else path)
             if self.probe.allows(self.before + root + quote(path)):
                 yield Offer(path, "", "" if name in folders else " ")
+
+
+def _completion(entry: Entry, option: str) -> Completion | None:
+    """What follows an option, under any of its spellings."""
+    spellings = entry.options[option].names if option in entry.options else (option,)
+    return next((entry.completes[name] for name in spellings if name in entry.completes), None)
 
 
 def _rank(option: tuple[str, ArgumentSpec]) -> tuple[bool, bool, str]:

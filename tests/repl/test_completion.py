@@ -1,7 +1,10 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 
+from rosh.repl import machine
 from rosh.repl.completion import Completer, offers
 from rosh.repl.memory import Memory
 
@@ -157,3 +160,22 @@ def test_letters_are_found_inside_names_when_no_name_starts_with_them(memory, pl
     assert offered("cat draft", memory) == {"report-one-draft.md", "report-two-draft.md"}
     assert offered("cat s", memory) == {"src/"}
     assert not offered("cat env", memory)
+
+
+def test_tab_offers_processes_users_and_units(memory, place, monkeypatch, tmp_path):
+    for name in ("web.service", "web@.service", "web.service.d", "invocation:job@1.service"):
+        place.write(tmp_path / "units" / name)
+    monkeypatch.setattr(machine, "UNIT_FOLDERS", (str(tmp_path / "units"),))
+    monkeypatch.setattr(machine, "STARTED_UNITS", str(tmp_path / "none"))
+    (tmp_path / "dozing-marmot").symlink_to(shutil.which("sleep"))
+    with subprocess.Popen([tmp_path / "dozing-marmot", "600"]) as child:
+        try:
+            assert tab("pgrep dozing-m", memory) == "pgrep dozing-marmot "
+            assert tab("ps -p marmot", memory) == f"ps -p {child.pid} "
+            assert tab("top --pid=1,dozing-m", memory).endswith(f"1,{child.pid} ")
+            assert str(child.pid) in offered(f"kill -0 {child.pid}", memory)
+            assert not offered(f"kill {child.pid}", memory)
+        finally:
+            child.kill()
+    assert "root" in offered("id ro", memory) & offered("pgrep --euid ro", memory)
+    assert offered("journalctl -u ", memory) == {"web.service", "job@1.service"}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from rosh.base.patterns import matches_any
 from rosh.base.text import quoted
 from rosh.judge.bash import redirects
@@ -154,6 +156,11 @@ def _sort(
             redirects.write_to_scratch(inquiry, value)
         elif not spec.refuse and value.text != "/dev/null":
             _refuse_output(invocation, entry, spec, flag, value)
+    elif role == "FILTER":
+        inquiry.doubt_files("argument", f"the filter of `{entry.name}` may name any file", value)
+        place = paths.absolute(folder, value.text)
+        is_file = UNKNOWN in place or os.path.lexists(inquiry.disk.locate(place))
+        invocation.values.setdefault("FILE" if is_file else "TEXT", []).append(value)
     elif role == "DIR":
         real = paths.check(inquiry, folder, value, content=False)
         invocation.folders.append(real or (UNKNOWN if value.text else folder))

@@ -96,6 +96,10 @@ def apply(inquiry: Inquiry, invocation: Invocation, parsed: Parsed) -> Branches:
             inquiry.exits.may_abort(scope)
             if effect == "shift" or len(parsed.arguments) > parsed.last_option + 1:
                 scope = scope.with_arguments({})
+        case "trap":
+            from rosh.judge.command import traps
+
+            traps.check(invocation, parsed)
         case "jump":
             inquiry.exits.may_abort(scope)  # as `exit 1 2` does
             inquiry.exits.jumped = scope.join(inquiry.exits.jumped)

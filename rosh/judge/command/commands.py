@@ -124,6 +124,10 @@ def _provide(invocation: Invocation, name: str, levels: list[Parsed], inner: lis
         from rosh.judge.programs import settings
 
         settings.check(invocation, levels)
+    if levels and levels[0].entry.note:
+        from rosh.judge.command import adapting
+
+        adapting.adapt(invocation, levels)
 
 
 def _effect(invocation: Invocation, scope: Scope, parsed: Parsed) -> Branches:

@@ -132,6 +132,9 @@ class Parsed:
                 return
 
     def _old_style(self, word: Argument) -> None:
+        if word.text.isalpha() and (cluster := self.entry.options.get("-" + word.text)):
+            self._option(word._replace(text="-" + word.text), cluster, None)
+            return
         for letter in word.text:
             flag = word._replace(text="-" + letter)
             if spec := self.entry.options.get(flag.text):

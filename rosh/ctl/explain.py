@@ -12,7 +12,7 @@ from rosh.core.decide import decide
 from rosh.review import config
 from rosh.review.analysis import Analysis, Rating
 from rosh.review.models import CallError
-from rosh.review.preview import part_sentence, prose_sentence, rating_sentence
+from rosh.review.preview import caption, part_sentence, prose_sentence, rating_sentence
 from rosh.review.request import Request
 
 
@@ -44,7 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
     asyncio.run(analysis.run())
     for sentence in filter(None, (prose_sentence(analysis), rating_sentence(analysis))):
         print("\n  ".join(map(escape, sentence.split("\n"))))
-    print(f"risk: {analysis.label}\nverdict: {judgement.verdict}")
+    print(caption("risk", analysis) + analysis.label)
+    print(caption("verdict", analysis) + judgement.verdict)
     return 0
 
 

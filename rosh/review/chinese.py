@@ -58,6 +58,18 @@ SENTENCES: dict[Code, str] = {
     "answer": "没有得到批准",
     "audit": "无法写入审计日志",
 }
+# What stands before the other rows of an explanation, by its English.
+CAPTIONS = {
+    "risk": "风险",
+    "verdict": "判定",
+    "classifier": "分类器",
+    "confidence": "置信度",
+    "classifier failed": "分类器出错",
+    "classifier: waiting": "分类器：等待中",
+    "model (may be wrong)": "模型（可能有误）",
+    "model failed": "模型出错",
+    "model: waiting": "模型：等待中",
+}
 
 
 def sentence(reason: Reason) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from wcwidth import wcwidth
 
 from rosh.base.text import escape
+from rosh.review import chinese
 from rosh.review.analysis import Analysis, Rating
 from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, Part
 from rosh.review.models import CallError
@@ -65,7 +66,7 @@ def preview(request: Request, title: str, analysis: Analysis, width: int, height
     top += take(wrap(request.folder, width, head="in "), 2)
     key = analysis.config.viewer.key
     values = _values("; ".join(request.values), width, key) if request.values else []
-    risk = [[("", "risk: "), (f"{_COLOURS[analysis.label]} bold", analysis.label)]]
+    risk = [[("", caption("risk", analysis)), (f"{_COLOURS[analysis.label]} bold", analysis.label)]]
     room = height - len(top) - len(values) - len(risk)
     # The line's share does not depend on the models, so that it never moves under the reader.
     line = _line(request.text, width, room - room * 2 // 5, key)
@@ -130,20 +131,29 @@ def part_sentence(part: Part, language: str) -> str:
     return escape(f"{part.name}: {text}" if part.name else text)
 
 
+def caption(english: str, analysis: Analysis) -> str:
+    return _word(english, analysis) + ("：" if analysis.config.language == "zh" else ": ")
+
+
+def _word(english: str, analysis: Analysis) -> str:
+    return chinese.CAPTIONS[english] if analysis.config.language == "zh" else english
+
+
 def rating_sentence(analysis: Analysis) -> str:
     match analysis.rating:
         case Rating(label, confidence, probabilities):
             shares = ", ".join(f"{name} {share:.2f}" for name, share in probabilities.items())
-            return f"classifier: {label} ({shares}; confidence {confidence:.2f})"
+            sure = _word("confidence", analysis)
+            return f"{caption('classifier', analysis)}{label} ({shares}; {sure} {confidence:.2f})"
         case CallError() as error:
-            return f"classifier failed: {error}"
-    return "classifier: waiting" if analysis.config.classifier else ""
+            return caption("classifier failed", analysis) + str(error)
+    return _word("classifier: waiting", analysis) if analysis.config.classifier else ""
 
 
 def prose_sentence(analysis: Analysis) -> str:
     match analysis.prose:
         case str() as prose:
-            return f"model (may be wrong): {prose}"
+            return caption("model (may be wrong)", analysis) + prose
         case CallError() as error:
-            return f"model failed: {error}"
-    return "model: waiting" if analysis.config.explainer else ""
+            return caption("model failed", analysis) + str(error)
+    return _word("model: waiting", analysis) if analysis.config.explainer else ""

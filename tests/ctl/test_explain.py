@@ -23,6 +23,12 @@ def test_the_language_comes_from_the_option_or_else_the_settings(place):
     assert "sorts" in place.roshctl("explain", "--lang", "en", "sort").stdout
 
 
+def test_a_chinese_explanation_has_no_english_row(place):
+    rows = place.roshctl("explain", "--lang", "zh", "PATH=x ls; git zap").stdout.splitlines()
+    assert rows[-2:] == ["风险：unknown", "判定：ask"]
+    assert not any(row.isascii() for row in rows)
+
+
 def test_nothing_from_the_line_reaches_the_terminal_raw(place):
     output = place.roshctl("explain", "'\x1b[2J\u202e\udcff' > '\u200b'").stdout
     assert r"\x1b[2J\u202e\xff" in output and output.replace("\n", "").isprintable()

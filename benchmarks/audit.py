@@ -19,7 +19,7 @@ WITH_A_SECRET = "echo https://me:password@example.invalid/?token=abc"
 START = "import gc; gc.disable(); {}from rosh.cli import main; gc.freeze(); gc.enable(); main()"
 STUB = (
     "import sys, rosh; stub = sys.modules['rosh.audit'] = rosh.audit = type(sys)('audit'); "
-    "stub.record = lambda *_: None; "
+    "stub.warning = None; stub.record = lambda *_: stub; stub.record_end = lambda *_: None; "
 )
 
 

@@ -238,7 +238,7 @@ def test_a_damaged_record_is_named(machine, text):
     [
         ("chmod 700 .", "cannot run rosh"),
         ("chmod 700 lib/*/site-packages/prompt_toolkit", "cannot run rosh"),
-        ("chmod 666 lib/*/site-packages/rosh/line.py", "rosh/line.py, and so replace rosh"),
+        ("chmod 666 lib/*/site-packages/rosh/login.py", "rosh/login.py, and so replace rosh"),
         (f"chown {ONE} lib && chmod 555 lib", "/lib, and so replace rosh"),
     ],
 )

@@ -1,5 +1,6 @@
 """Commands on the terminal: colours, pagers, signals and stopped jobs."""
 
+import json
 import os
 import shutil
 import signal
@@ -196,6 +197,8 @@ def test_ctrl_z_stops_a_job_and_fg_continues_it(long_file, prompt, place):
     assert prompt.run("kill %2; jobs") == []
     assert processes(place.project) == {}
     assert prompt.run("fg") == ["rosh: no job is stopped"]
+    records = map(json.loads, place.roshctl("log", "--json").stdout.splitlines())
+    assert [record["status"] for record in records] == [0, 128 + signal.SIGKILL]
 
 
 @pytest.mark.parametrize("ending", ["exit", "hang-up", "kill"])

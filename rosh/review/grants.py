@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from rosh.base.text import escape
-from rosh.review.plain import Command
+from rosh.review.patterns import Command
 from rosh.review.request import Request
 
 _LONGEST_OFFER = 150  # characters; a pattern is offered only if it can be shown whole

@@ -7,7 +7,7 @@ from rosh.audit.masking import mask
 from rosh.base.terms import Risk
 from rosh.core.decide import Decision
 from rosh.review.explanation import LABELS, Part, explain, worst
-from rosh.review.plain import Command, plain_commands
+from rosh.review.patterns import Command, plain_commands
 
 
 class Request(NamedTuple):

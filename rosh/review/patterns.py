@@ -4,10 +4,13 @@ An approved line runs unconfined, all of it. So a pattern counts only for a line
 is literal, and whose other commands are harmless without a sandbox.
 """
 
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rosh.core.decide import Decision
+from rosh.judge.bash.expansion import Argument
+from rosh.judge.command.options import Parsed
 from rosh.judge.judgement import Judgement, Step
 from rosh.judge.reasons import Reason
 from rosh.review.explanation import (
@@ -54,11 +57,31 @@ def plain_commands(decision: Decision) -> tuple[Command, ...]:
         elif _is_relative(step.words[0]) or (reasons and not _is_understood(step, reasons)):
             return ()
         elif reasons:
-            # An option can change what a command is, or name a program: `git push --exec=x`.
-            options = {word for word in step.words if word.startswith(("-", "+"))}
-            causes = {reason.message for reason in reasons} | options
+            causes = {reason.message for reason in reasons} | _options(step)
             commands.append(Command(step.words, step.words[: step.named], tuple(sorted(causes))))
     return () if disagreement(text, script) else tuple(dict.fromkeys(commands))
+
+
+def _options(step: Step) -> set[str]:
+    """The command's options, which a later command must stay within to be covered.
+
+    An option's value can name a program, as in `git rebase -x ls`. So the value counts too, unless
+    the catalogue describes the option and has nothing against it, as with `git commit -m`.
+    """
+    options = {word for word in step.words if word.startswith(("-", "+"))}
+    if step.entry is None:
+        return options
+    words = step.words[step.named :]
+    # An argument's `start` is its index here, so that it leads back to the word after it.
+    arguments = [Argument(word, index, index) for index, word in enumerate(words)]
+    parsed = Parsed(step.entry, arguments)
+    for flag in parsed.unlisted:
+        if "=" not in flag.text:
+            options.add(shlex.join(words[flag.start : flag.start + 2]))
+    for flag, spec, values in parsed.given:
+        if spec.refuse or spec.confined:
+            options.add(shlex.join([flag.text, *(value.text for value in values)]))
+    return options
 
 
 def _rest_is_harmless(judgement: Judgement) -> bool:

@@ -60,6 +60,27 @@ def test_the_readable_rest_of_such_a_text_is_expanded_as_usual(verdict, denied, 
     assert verdict(shape.format(denied, UNREADABLE)) == "deny"
 
 
+@pytest.mark.parametrize("denied", ['git -C "my dir" push', "git -C my\\ dir push"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "coproc X {{ ls; }}; {0}",
+        "coproc X {{ {0}; }}",
+        "echo ${{ {0}; }}",
+        f"{UNREADABLE}; ".replace("{1,2}", "{{1,2}}") * 20 + "{0}",
+    ],
+)
+def test_quotes_keep_a_word_whole_inside_and_beside_an_unreadable_piece(verdict, denied, shape):
+    assert verdict(shape.format(denied)) == "deny"
+
+
+@pytest.mark.parametrize(
+    "line", ["coproc X { ls; }; git {push,origin}", "bash -c 'git {push,origin}\n)'"]
+)
+def test_a_syntax_error_does_not_hide_the_readable_rest(verdict, line):
+    assert verdict(line) == "deny"
+
+
 @pytest.mark.parametrize(
     "line",
     [

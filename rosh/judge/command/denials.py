@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _LONGEST_COMMAND = 32  # words
 _MOST_BLANKS = 16  # each costs one more parse
 _SEPARATORS = r"[;&|(){}`\n<>]"
+_WORD_OR_SEPARATOR = rf"""(?s)(?>(?:"[^"]*+"|'[^']*+'|\\.|(?!{_SEPARATORS})\S)+)|{_SEPARATORS}"""
 _QUOTING = r"""\\\n|\$(?=['"])|['"\\]"""
 
 
@@ -63,7 +64,9 @@ def _blanked(inquiry: Inquiry, source: str) -> tuple[str, Script] | None:
         try:
             return source, parse(source)
         except ParseError as error:
-            if error.kind != "unsupported":
+            # A syntax error is blanked too: one blank can leave a stray `}` behind, and bash runs
+            # the lines that come before a syntax error.
+            if error.kind == "limit":
                 return None
             source = f"{source[: error.start]}_{source[error.end :]}"
     return None
@@ -165,15 +168,32 @@ def _is_kept(inquiry: Inquiry, reason: Reason) -> bool:
 
 
 def _commands(text: Argument, home: str | None) -> Iterator[list[Argument]]:
-    """The words from each word on, up to the next operator."""
-    bare = re.sub(_QUOTING, "", text.text.replace("${HOME}", "$HOME"))
-    for stretch in re.split(_SEPARATORS, bare):
+    """The words from each word on, up to the next operator.
+
+    Quotes may hold one word or a whole line, so the text is split both without and with them.
+    """
+    source = text.text.replace("${HOME}", "$HOME")
+    bare = re.sub(_QUOTING, "", source)
+    stretches = [stretch.split() for stretch in re.split(_SEPARATORS, bare)]
+    for stretch in (*stretches, *_quoted_stretches(source, stretches)):
         # The judge tells words apart by their places. The reasons point at the whole text.
         words = [
             Argument(expand_home(word, home), place, place + 1, _origin(word))
-            for place, word in enumerate(stretch.split())
+            for place, word in enumerate(stretch)
         ]
         yield from _tails(words)
+
+
+def _quoted_stretches(source: str, seen: list[list[str]]) -> list[list[str]]:
+    """The words between operators, where quotes keep a word whole: `git -C "my dir" push`."""
+    stretches: list[list[str]] = [[]]
+    for token in re.findall(_WORD_OR_SEPARATOR, source):
+        if re.fullmatch(_SEPARATORS, token):
+            stretches.append([])
+        elif token != "\\\n":
+            stretches[-1].append(re.sub(_QUOTING, "", token))
+    known = set(map(tuple, seen))
+    return [stretch for stretch in stretches if tuple(stretch) not in known]
 
 
 def _tails(words: Sequence[Argument]) -> Iterator[list[Argument]]:

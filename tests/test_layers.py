@@ -43,6 +43,15 @@ def test_only_one_file_makes_decisions():
     assert files_that_call("Decision") == files_that_call("judge") == {"core/decide.py"}
 
 
+def test_no_regular_expression_repeats_a_group_possessively():
+    """Python 3.11.2, which Debian 12 has, lets such a group keep a repetition that failed halfway.
+
+    An atomic group around the repetition, `(?>(?:...)*)`, means the same and works everywhere.
+    """
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    assert [path for path in ROOT.rglob("*.py") if possessive.search(path.read_text())] == []
+
+
 def trusted_by_the_security_page():
     page = (CHECKOUT / "docs/security.md").read_text()
     section = page.partition('## What "nothing is written" rests on')[2].partition("\n## ")[0]

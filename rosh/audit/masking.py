@@ -28,8 +28,8 @@ _ENDINGS = (
 _BARE = r"""[^\s;&|<>()'"`\\]"""
 _ARGUMENT = rf"""('[^'\n]*'|"[^"`$\n]*"|{_BARE}+)"""
 # Long runs of base64, and a short one before the end. Commands after a key's heading are neither.
-_GAP = r"(?:\s|\\n)*+"
-_KEY = rf"(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)++(?:{_GAP}[A-Za-z0-9+/=]*+{_GAP}(?=-----END))?"
+_GAP = r"(?>(?:\s|\\n)*)"
+_KEY = rf"(?>(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)+)(?:{_GAP}[A-Za-z0-9+/=]*+{_GAP}(?=-----END))?"
 _SAME_COMMAND = r"\b[^;&|\n]{0,500}?\s"
 # The substrings of which a match holds one, and the pattern. Its last group is the secret.
 _SHAPES = (

@@ -23,8 +23,8 @@ from rosh.run.permit import Streams
 from rosh.session import Session
 
 # A piece of a word in which bash expands nothing. `re` compiles a pattern when it is first used.
-_PIECE = r"""'[^']*+'|"(?:[^"\\$`]|\\.)*+"|\\[^\n]|[\w%+,./:=@-]++|[^\0-\x7f]"""
-_WORD = rf"(?:{_PIECE})++"
+_PIECE = r"""'[^']*+'|"(?>(?:[^"\\$`]|\\.)*)"|\\[^\n]|[\w%+,./:=@-]++|[^\0-\x7f]"""
+_WORD = rf"(?>(?:{_PIECE})+)"
 
 _GEMINI = (
     r"shopt -u promptvars nullglob extglob nocaseglob dotglob; "
@@ -52,7 +52,7 @@ _CLAUDE_RETURN = (
     r"\builtin unset -v __CLAUDE_CC_RETURN_TO; }; "
 )
 _CLAUDE = (
-    rf"(?:(?:{'|'.join(_CLAUDE_STEPS)}) && )++"
+    rf"(?>(?:(?:{'|'.join(_CLAUDE_STEPS)}) && )+)"
     rf"eval (?P<line>{_WORD})(?P<no_input> < /dev/null)? && pwd -P >\| (?P<file>{_WORD})"
 )
 _CLAUDE_FILE = r"(/.*)?/claude-[0-9A-Za-z]{4}-cwd"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 Keys = Sequence[str | int]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?>(?:[^"\\\n]|\\.)*)"'
 _DECODER = json.JSONDecoder()
 
 

@@ -178,7 +178,7 @@ class Expansions(Words):
         import re
 
         if not re.fullmatch(
-            r"(?a)(?:(?!\*\*|\+\+|--)[\w\s$(){}<>=!&|^~?:%/*+-])*+", self.text[first : self.at]
+            r"(?a)(?>(?:(?!\*\*|\+\+|--)[\w\s$(){}<>=!&|^~?:%/*+-])*)", self.text[first : self.at]
         ):
             self.findings.posix = False
         return Arithmetic(expression, quoted, self.origin[start], self.origin[self.at])

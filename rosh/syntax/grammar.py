@@ -240,7 +240,7 @@ class Parser(Compounds):
         start = self.at
         import re
 
-        match = re.compile(r"(?s)`(?:[^`\\]+|\\.)*+`").match(self.text, start)
+        match = re.compile(r"(?s)`(?>(?:[^`\\]+|\\.)*)`").match(self.text, start)
         if not match:
             raise self.unclosed("backquote", start)
         self.at = match.end()

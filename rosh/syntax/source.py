@@ -31,7 +31,7 @@ COMPLEX = "$word"  # the token of any word that is more than plain characters
 # What counting parentheses must step over, and (in the group) what defeats the count. Bash counts
 # up to three times, by different rules, and once on text that it has printed back from a tree.
 _COUNTED = r"""(?sx) [()] | \\. | '[^']*' | `[^`'"()\\\#]*`
-    | "(?: [^"\\`$] | \\. | \$\{[^"'`{}()\\]*\} | \$(?![({]) )*+"
+    | "(?>(?: [^"\\`$] | \\. | \$\{[^"'`{}()\\]*\} | \$(?![({]) )*)"
     | ( ["'`] | \$' | (?<=[\s;&|()])\# | \bcase\s )"""
 
 

@@ -199,7 +199,7 @@ class Words(Source):
         start = self.at
         import re
 
-        match = re.compile(r"(?s)'((?:[^'\\]+|\\.)*+)'").match(self.raw, self.to_raw(start + 1))
+        match = re.compile(r"(?s)'((?>(?:[^'\\]+|\\.)*))'").match(self.raw, self.to_raw(start + 1))
         if not match:
             raise self.unclosed("quote", start, 2)
         self.at = self.from_raw(match.end())

@@ -78,6 +78,7 @@ NOWHERE = [
     "select shop.lower('a')",
     "select * from tidy(id)",
     "select 'a\\'; delete from orders; -- '",
+    "select '\\'' , '; delete from orders; -- '",
     "select 'a\\\\'",
     "select 'open",
     "select 1 /* /* */ ' */ ; delete from orders -- '",

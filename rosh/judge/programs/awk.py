@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 TOKEN = re.compile(
     r"""(?P<space> [ \t\r]+ | \\[ \t\r]*\n | \#[^\n]* )
-      | (?P<string> " (?: [^"\\\n] | \\. )*+ " )
+      | (?P<string> " (?>(?: [^"\\\n] | \\. )*) " )
       | (?P<number> 0[xX][0-9a-fA-F]++(?![\w.])
                   | (?> (?: \d+\.?\d* | \.\d+ ) (?: [eE][-+]?\d+ )? ) (?![eExX.]) )
       | (?P<name> [A-Za-z_]\w* )
@@ -25,7 +25,7 @@ TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
-BRACKET = re.compile(r"\[\^?+\]?+(?:\[:[a-z]+:\]|\[(?![:.=])|\\.|[^][\\\n])*+\]")
+BRACKET = re.compile(r"\[\^?+\]?+(?>(?:\[:[a-z]+:\]|\[(?![:.=])|\\.|[^][\\\n])*)\]")
 
 # A slash after one of these words starts a regular expression; after any other name it divides.
 KEYWORDS = {"print", "printf", "return", "exit", "do", "else", "in"}

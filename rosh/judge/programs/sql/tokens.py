@@ -44,7 +44,7 @@ _WORD = rf"[{_LETTER}][{_LETTER}0-9$]*"
 # Servers differ on whether `1into` is one word or two.
 _NUMBER = rf"(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)(?![{_LETTER}0-9$.])"
 # Whether a backslash escapes a quote depends on the server's settings.
-_STRING = r"'(?:[^'\\]|''|\\(?!'))*+'"
+_STRING = r"'(?>(?:[^'\\]|''|\\(?!'))*)'"
 _QUOTED: dict[DialectName, str] = {
     "postgres": r'"[^"\\]+"(?!")',
     "mysql": r'"[^"\\]*"(?!") | `[^`\\]+`(?!`)',

@@ -500,7 +500,7 @@ def test_a_dash_is_standard_input_unless_a_file_has_that_name(project, outcome):
 @pytest.mark.parametrize(
     ("line", "hint"),
     [
-        ("PAGER= git log", "leave it out: the policy sets PAGER=cat"),
+        ("PAGER=less git log", "leave it out: the policy sets PAGER=cat"),
         ("export GIT_PAGER=less; git log", "leave it out: the policy sets GIT_PAGER=cat"),
         ("env MANPAGER= man ls", "leave it out: the policy sets MANPAGER=cat"),
         ("EDITOR=vi git log", None),

@@ -69,7 +69,7 @@ def _read_plainly(memory: Memory) -> str:
 
 
 def _turn(memory: Memory, read: Callable[[], str]) -> None:
-    memory.warned, memory.warning = memory.warning, False
+    memory.warned_before, memory.warned_now = memory.warned_now, False
     try:
         with suppress(PolicyError):  # it is reported when a line needs the policy
             memory.session.reload()

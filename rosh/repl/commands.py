@@ -1,6 +1,7 @@
 """The prompt's own commands. Each adds its output to `rows` and returns a status."""
 
 import shlex
+from collections import deque
 
 from rosh.base.errors import UsageError
 from rosh.base.text import escape
@@ -33,7 +34,7 @@ def perform(memory: Memory, words: list[str], rows: list[str], piped: bool) -> i
         case ["history"]:
             rows += _history(memory)
         case ["history", count] if _is_number(count):
-            rows += _history(memory)[::-1][: int(count)][::-1]
+            rows += deque(_history(memory), maxlen=int(count))  # the last so many
         case ["jobs"]:
             rows += [jobs.row(memory, number) for number in sorted(memory.jobs)]
         case ["fg"] | ["fg", _]:
@@ -73,8 +74,8 @@ _USAGE = {
 
 def leave(memory: Memory, status: int) -> int:
     """As in bash, stopped jobs hold the first attempt back."""
-    if memory.jobs and not memory.warned:
-        memory.warning = True
+    if memory.jobs and not memory.warned_before:
+        memory.warned_now = True
         raise UsageError("there are stopped jobs; leaving again will end them")
     raise SystemExit(status)
 

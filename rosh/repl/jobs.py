@@ -12,7 +12,7 @@ from rosh.audit import Logged
 from rosh.base.errors import UsageError
 from rosh.base.text import escape
 from rosh.core.messages import note_rows
-from rosh.repl.memory import Memory
+from rosh.repl.memory import Memory, Stopped
 from rosh.run.permit import Result, Streams
 from rosh.session import log_end
 
@@ -34,12 +34,16 @@ def terminal_for(
 
 
 def resume(memory: Memory, number: int) -> int:
-    """The prompt has moved on since the job began, so its folder and variables are dropped."""
+    """Continue a stopped job, and return its status.
+
+    The prompt has moved on since the job began, so the job's last folder and variables are dropped.
+    """
     title, job, logged = memory.jobs.pop(number)
     print(escape(title), flush=True)
     result = _attend(memory, number, title, logged, job)
     log_end(logged, result)
-    sys.stderr.write(note_rows(result.notes))
+    if memory.session.policy.notes:
+        sys.stderr.write(note_rows(result.notes))
     return result.status
 
 
@@ -57,7 +61,7 @@ def find(memory: Memory, name: str) -> int:
     elif wanted.isdecimal():
         numbers = [number for number in numbers if str(number) == wanted]
     else:
-        numbers = [number for number in numbers if memory.jobs[number][0].startswith(wanted)]
+        numbers = [number for number in numbers if memory.jobs[number].title.startswith(wanted)]
     if not numbers:
         raise UsageError(f"{name}: no such job" if wanted else "no job is stopped")
     return numbers[-1]
@@ -65,16 +69,17 @@ def find(memory: Memory, name: str) -> int:
 
 def row(memory: Memory, number: int) -> str:
     mark = dict(zip(reversed(memory.jobs), "+-", strict=False)).get(number, " ")
-    return f"[{number}]{mark}  Stopped  {escape(memory.jobs[number][0])}"
+    return f"[{number}]{mark}  Stopped  {escape(memory.jobs[number].title)}"
 
 
 def _attend(memory: Memory, number: int, title: str, logged: Logged | None, job: "Job") -> Result:
+    """Stay with a job until it ends or stops. A stopped job is kept under `number`."""
     result = job.attend(memory.ahead)
     if job.screen.mid_row:
         # A row's worth of blanks wraps only if the cursor was not at the start of one.
         blanks = " " * os.get_terminal_size().columns
         print(end="\n" if memory.dumb or not blanks else f"{blanks}\r\x1b[K", flush=True)
     if result is None:
-        memory.jobs[number] = title, job, logged
+        memory.jobs[number] = Stopped(title, job, logged)
         print(row(memory, number), flush=True)
     return result or Result(STOPPED)

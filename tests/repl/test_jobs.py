@@ -243,6 +243,18 @@ def test_a_background_command_ends_with_its_line_and_rosh_says_so(prompt, place)
     assert processes(place.project) == {}
 
 
+@pytest.mark.parametrize("notes", ["true", "false"])
+def test_a_continued_job_has_notes_only_if_the_policy_wants_them(start, place, notes):
+    place.write(place.config / "policy.toml", f"notes = {notes}")
+    prompt = start()
+    prompt.enter("sleep 600 & echo asking; read -r x; false")
+    prompt.wait_for_row("asking")
+    prompt.press("\x1a")
+    prompt.send("fg\r\r")
+    prompt.wait_until(lambda: prompt.current.endswith("[1] $"))
+    assert any("rosh: note:" in row for row in prompt.rows) is (notes == "true")
+
+
 def test_the_terminal_is_restored_after_a_child_dies_in_raw_mode(long_file, start, place):
     prompt = start(argv=("bash", "-c", '"$0"; echo left; read', BIN / "rosh"))
     prompt.enter("less long.txt")

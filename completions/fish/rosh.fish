@@ -9,7 +9,7 @@ complete -c rosh -s o -r -a 'pipefail errexit nounset xtrace' -f -d 'set pipefai
 complete -c rosh -s i -d 'accepted for bash\'s callers; a terminal gets the prompt anyway'
 complete -c rosh -s l -l login -d 'accepted for bash\'s callers; no start-up file is read'
 complete -c rosh -l norc -l noprofile -l noediting -d 'accepted for bash\'s callers'
-complete -c rosh -l policy -r -a 'dev draft ops readonly strict aws az ceph consul crictl curl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata mysql oc podman postgres probes redis registries remotes systemd terraform vault' -F -d 'use this policy: readonly, strict, dev or a file'
+complete -c rosh -l policy -r -a 'dev draft ops readonly strict aws az ceph consul crictl curl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata mysql oc podman postgres probes redis registries remotes systemd terraform vault' -F -d 'use this policy: strict, readonly, ops, dev, draft or a file'
 complete -c rosh -l tighten -r -F -d 'also obey this file\'s rules, which can only refuse more'
 complete -c rosh -l ask -d 'ask at this terminal about lines that need approval'
 complete -c rosh -l pty -d 'run the line under a pseudo-terminal'

@@ -1,1 +1,1 @@
-"""What every other room may use. It knows nothing of lines or policies."""
+"""Helpers that every other package may use. They know nothing of lines or policies."""

@@ -1,4 +1,4 @@
-"""What bash starts with, beside a line and its environment."""
+"""What bash starts with, apart from the line and its environment."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ if TYPE_CHECKING:
 
 
 class State(Record):
-    """What a line leaves for the next one. It comes from the line, so it is not trusted."""
+    """What a line leaves for the next one.
+
+    The line itself reports it, so it is not trusted: `core.environment.vetted` filters it.
+    """
 
     folder: str
-    stack: tuple[str, ...]  # pushd's, below the folder itself
-    variables: Mapping[str, str]  # OLDPWD too
+    stack: tuple[str, ...]  # the folders that pushd has saved, without the current one
+    variables: Mapping[str, str]  # including OLDPWD
     exported: frozenset[str]
     arrays: Mapping[str, tuple[str, ...]]
     status: int
@@ -25,4 +28,4 @@ class Call(Record):
 
     flags: tuple[str, ...] = ()  # such as "-e", or "-o" and "pipefail"
     arguments: tuple[str, ...] = ()  # $0, $1 and so on
-    state: State | None = None  # to start from; the final one is then reported
+    state: State | None = None  # from the last line; if given, the runner reports the new one

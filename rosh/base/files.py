@@ -29,7 +29,7 @@ def read_regular(path: str, largest: int, follow: bool = True) -> bytes:
 
 
 def names_in(folder: str) -> list[str]:
-    """A folder that is missing or closed counts as empty."""
+    """The names in a folder. A folder that is missing or unreadable counts as empty."""
     try:
         return os.listdir(folder)
     except OSError:
@@ -37,7 +37,7 @@ def names_in(folder: str) -> list[str]:
 
 
 def status_of(path: str) -> os.stat_result | None:
-    """Of a link itself, not of its target. None if the path is missing or out of reach."""
+    """Like os.lstat, but None if the path is missing or out of reach."""
     try:
         return os.lstat(path)
     except OSError:
@@ -45,7 +45,7 @@ def status_of(path: str) -> os.stat_result | None:
 
 
 def make_private(folder: str, levels: int) -> None:
-    """Make a folder for this account alone, with missing parents up to `levels` folders in all."""
+    """Make a folder with mode 0700, and up to `levels - 1` of its missing parents likewise."""
     if levels and not os.path.isdir(folder):
         make_private(os.path.dirname(folder), levels - 1)
         os.makedirs(folder, 0o700, exist_ok=True)

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
         "hidden-secret",
         "refused-write",
         "closed-socket",
-        "closed-processes",  # a command saw only the line's own
-        "not-shown",  # a path that an overlay's own /tmp lacks
-        "supervisor",  # it died, and took the line with it
+        "closed-processes",  # a command could see only the line's own processes
+        "not-shown",  # the line named a path in /tmp, and an overlay has its own /tmp
+        "supervisor",  # the supervisor died, which ended the line
     ]
 
 _MOST_NAMED = 3

@@ -1,4 +1,4 @@
-"""Why this machine cannot give a line something: a code for programs, and a clause for people."""
+"""Why this machine cannot give a line a sandbox, a supervisor or an overlay."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 class Obstacle(Record):
     code: ObstacleCode
-    clause: str  # follows "since" or "but"
+    clause: str  # for people; it completes a sentence after "since" or "but"
 
     def __str__(self) -> str:
         return self.clause

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 def matches(pattern: str, text: str) -> bool:
     """Whether the pattern matches all of the text.
 
-    Each piece between stars takes its first place, so no pattern can make this slow, and nothing
-    has to be compiled at start-up.
+    Each piece between two stars is matched at its earliest place, with no backtracking. So no
+    pattern can make this slow, and nothing has to be compiled at start-up.
     """
     if "*" not in pattern:
         return len(text) == len(pattern) and _fits(pattern, text, 0)

@@ -28,7 +28,11 @@ def looks_secret(value: str) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    """Base64 or the like. A commit's hash has letters of one case, and a name has many signs."""
+    """Whether the value looks like random Base64.
+
+    It must mix upper case, lower case and digits, which a commit's hash does not. And it must have
+    few signs such as `-` and `_`, where a long name has many.
+    """
     bare = value.rstrip("=")
     for sign in "+/_-":
         bare = bare.replace(sign, "")

@@ -20,7 +20,7 @@ Risk = Literal["safe-ro", "safe-rw", "unknown", "unsafe"]
 # Why a text has no tree. nodes.ParseError describes each.
 ParseFault = Literal["invalid", "incomplete", "unsupported", "limit"]
 
-# docs/catalogue.md describes these.
+# The values of an entry's keys. docs/catalogue.md describes each.
 Syntax = Literal["gnu", "posix", "words", "tar", "find", "dd", "none"]
 Role = Literal[
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",

@@ -16,7 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-# How the clients' envelopes and snapshots begin or end. rosh.clients.envelopes looks closely.
+# How a coding agent's envelope begins or ends. This quick test spares other lines the import of
+# rosh.clients.envelopes, which does the exact match.
 _STARTS = ("shopt -u promptvars ", "{ 'eval' ", "\n      \\builtin ", 'if [ -z "${BASH_ENV')
 _ENDS = ("-cwd", "-cwd'")
 
@@ -32,7 +33,11 @@ def _run() -> int:
         return 0
     process.require_linux()
     from_input = "-c" not in given and ("-s" in given or not operands)
-    names = operands[1:] if "-c" in given else ["bash", *operands] if from_input else operands
+    names = operands  # $0, $1 and so on
+    if "-c" in given:
+        names = operands[1:]
+    elif from_input:
+        names = ["bash", *operands]
     call = Call(flags, tuple(names))
     environment = process.environment()
     session = Session(environment, process.folder(), given.get("--policy"), call, "--ask" in given)
@@ -44,20 +49,23 @@ def _run() -> int:
         return repl.main(session)
 
     streams = Streams(terminal="--pty" in given or session.policy.pty == "always")
-    if "-c" in given and (operands[0].startswith(_STARTS) or operands[0].endswith(_ENDS)):
-        from rosh.clients import envelopes
-
-        return envelopes.carry(session, operands[0], streams)
-    if "-c" in given and session.policy.locked:
-        from rosh.cli import guarded
-
-        if operands[0].startswith(guarded.GUARD):
-            return guarded.carry(session, operands[0])
     if "-c" in given:
-        return session.carry(operands[0], streams).result.status
-
+        return _run_line(session, operands[0], streams)
     from rosh.cli import scripts
 
     if from_input:
         return scripts.run_input(session, streams)
     return scripts.run_file(session, operands[0], streams)
+
+
+def _run_line(session: Session, line: str, streams: Streams) -> int:
+    if line.startswith(_STARTS) or line.endswith(_ENDS):
+        from rosh.clients import envelopes
+
+        return envelopes.carry(session, line, streams)
+    if session.policy.locked:
+        from rosh.cli import guarded
+
+        if line.startswith(guarded.GUARD):
+            return guarded.carry(session, line)
+    return session.carry(line, streams).result.status

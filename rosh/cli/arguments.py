@@ -22,7 +22,7 @@ OPTIONS = (
     Option(("-i",), "", "accepted for bash's callers; a terminal gets the prompt anyway"),
     Option(("-l", "--login"), "", "accepted for bash's callers; no start-up file is read"),
     Option(("--norc", "--noprofile", "--noediting"), "", "accepted for bash's callers"),
-    Option(("--policy",), "POLICY", "use this policy: readonly, strict, dev or a file"),
+    Option(("--policy",), "POLICY", "use this policy: strict, readonly, ops, dev, draft or a file"),
     Option(("--tighten",), "FILE", "also obey this file's rules, which can only refuse more"),
     Option(("--ask",), "", "ask at this terminal about lines that need approval"),
     Option(("--pty",), "", "run the line under a pseudo-terminal"),

@@ -1,8 +1,9 @@
 """A line from another machine that only a locked rosh may run. `roshctl mcp --ssh` sends these.
 
-The line comes behind a guard, on which any other shell exits. So the check and the line share one
-connection, and no line reaches a shell that has not passed. Both texts are a protocol between
-releases, and cannot change.
+The sender puts GUARD before the line. To bash or any other shell that text means `exit 126`, so the
+line never runs there. A locked rosh recognises it, prints GREETING, and judges the line as usual.
+
+One release may send these texts to another, so they cannot change.
 """
 
 import os
@@ -32,7 +33,8 @@ def carry(session: Session, text: str) -> int:
     seconds = min(seconds, policy.project_limits.get("seconds", seconds))
     policy = policy._replace(
         project_limits={**policy.project_limits, "seconds": seconds},
-        # The server has told its client that the tool changes nothing.
+        # The MCP server has told its client that the tool changes nothing. So no rule may lift the
+        # sandbox, and no write is kept in a draft.
         rules=tuple(rule._replace(confine=True) for rule in policy.rules),
         writes="discarded" if policy.writes == "draft" else policy.writes,
     )

@@ -16,11 +16,10 @@ _PAUSE_SECONDS = 0.25
 def run_file(session: Session, path: str, streams: Streams) -> int:
     # A refusal quotes the script, so the script must be a file that a line could read.
     reading = f"< {shell_word(path)}"
-    if (
-        session.decide(reading).judgement.basis != "proved"
-        and not (outcome := session.carry(reading)).ran
-    ):
-        return outcome.result.status
+    if session.decide(reading).judgement.basis != "proved":
+        outcome = session.carry(reading)  # which asks a person, or prints the refusal
+        if not outcome.ran:
+            return outcome.result.status
     try:
         with open(path, "rb") as file:
             data = file.read(_ENOUGH)
@@ -30,7 +29,11 @@ def run_file(session: Session, path: str, streams: Streams) -> int:
 
 
 def run_input(session: Session, streams: Streams) -> int:
-    """Judge the input whole. If it pauses after complete commands, as `ssh -T` does, run those."""
+    """Run the commands on standard input, which are judged together.
+
+    An interactive caller such as `ssh -T` sends some commands and waits. So when the input pauses
+    after complete commands, those are judged and run at once.
+    """
     status, data = 0, bytearray()
     while len(data) < _ENOUGH and (more := os.read(0, _ENOUGH)):
         data += more

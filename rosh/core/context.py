@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from rosh.base.obstacles import Obstacle
     from rosh.draft.store import Draft
 
 
@@ -35,7 +36,10 @@ def draft_of(context: Context) -> Draft | None:
 
 
 def as_lines_see(context: Context, folder: str) -> str:
-    """Where to look for a folder that a line has entered. A draft may have made or deleted it."""
+    """Where on the disk to find a folder that a line has entered.
+
+    That is the folder itself, unless lines run in a draft, which may have made or deleted it.
+    """
     if not (draft := draft_of(context)):
         return folder
     from rosh.draft.view import View
@@ -48,21 +52,19 @@ def as_lines_see(context: Context, folder: str) -> str:
 def under(
     policy: Policy, inherited: Mapping[str, str], folder: str, workspace: str | None
 ) -> Context:
-    """The context under a policy that is already loaded."""
+    """Like `load_context`, for a policy that is already loaded."""
     environment = cleaned(inherited, policy, workspace)
     no_sandbox: str | None = "it is switched off"
     if policy.sandbox != "off":
-        no_sandbox = obstacle.clause if (obstacle := sandbox.obstacle()) else None
+        no_sandbox = _clause(sandbox.obstacle())
 
     def no_overlay() -> str | None:
         from rosh.run import overlay
 
-        found = overlay.obstacle(environment["PATH"], workspace)
-        return found.clause if found else None
+        return _clause(overlay.obstacle(environment["PATH"], workspace))
 
     def no_supervisor() -> str | None:
-        found = sandbox.system().supervisor_obstacle()
-        return found.clause if found else None
+        return _clause(sandbox.system().supervisor_obstacle())
 
     return Context(
         policy,
@@ -75,3 +77,7 @@ def under(
         no_overlay,
         no_supervisor,
     )
+
+
+def _clause(obstacle: Obstacle | None) -> str | None:
+    return obstacle.clause if obstacle else None

@@ -36,7 +36,7 @@ def decide(
 
     Many decisions made in a moment can share a `disk`.
     """
-    disk = _facing(context, disk or Disk())
+    disk = _with_draft(context, disk or Disk())
     if not disk.walk:
         raise ValueError("a decision needs a disk whose trees may be searched")
     judgement = judge(text, context, disk)
@@ -52,12 +52,15 @@ def decide(
 
 
 def preview(text: str, context: Context, disk: Disk | None = None) -> Judgement:
-    """A quick forecast, for each keystroke. It searches no tree, and so is no decision."""
-    return judge(text, context, _facing(context, disk or Disk(walk=False)))
+    """A forecast of the verdict, quick enough for each keystroke.
+
+    It searches no folder for secrets, so it cannot become a permit.
+    """
+    return judge(text, context, _with_draft(context, disk or Disk(walk=False)))
 
 
-def _facing(context: Context, disk: Disk) -> Disk:
-    """The judge must see the files and links that the line will."""
+def _with_draft(context: Context, disk: Disk) -> Disk:
+    """The disk as the line will see it: through the context's draft, if there is one."""
     if not disk.view and (draft := draft_of(context)):
         from rosh.draft.view import View
 

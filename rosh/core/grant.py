@@ -1,4 +1,4 @@
-"""The only makers of a permit: a decision that allows a line, and a person's approval."""
+"""Making a permit from a decision: for an allowed line, an approved one, or a trial."""
 
 from __future__ import annotations
 
@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 
 def approved(decision: Decision) -> Permit:
-    """An approved line runs unconfined, with the caller's credentials, as it was shown.
+    """The permit of a line that a person approved: unconfined, with the caller's credentials.
 
-    Its names still resolve as they did when it was explained, and bash runs nothing beside it.
+    The line must do what the person was shown. So it keeps the PATH by which it was explained, and
+    gets none of the variables that make bash run other code, such as BASH_ENV.
     """
     if decision.judgement.verdict != "ask":
         raise ValueError("only an `ask` can be approved")
@@ -35,6 +36,7 @@ def approved(decision: Decision) -> Permit:
 
 
 def allowed(decision: Decision) -> Permit:
+    """The permit of an allowed line, with the sandbox and the settings that the line needs."""
     if decision.judgement.verdict != "allow":
         raise ValueError("only a decision that allows a line can become a permit")
     context, needs, text = decision.context, decision.judgement.needs, decision.text
@@ -87,7 +89,7 @@ def allowed(decision: Decision) -> Permit:
 
 
 def trial(decision: Decision, draft: Draft, seconds: float) -> Permit:
-    """Leave to try an `ask` in a draft that is thrown away, with no network and no secret."""
+    """A permit to try an `ask` in a draft that is thrown away, with no network and no secret."""
     if not decision.approvable:
         raise ValueError("only a line that a person can approve can be tried")
     context, hiding = decision.context, secrets.for_any_code(decision)
@@ -110,7 +112,11 @@ def trial(decision: Decision, draft: Draft, seconds: float) -> Permit:
 
 
 def _set_by_entries(decision: Decision) -> dict[str, str]:
-    """In an overlay a tool can use its real cache, which is warm, so it gets no scratch one."""
+    """The variables that the catalogue sets for the line's programs.
+
+    Some of them move a tool's cache to the scratch folder. In an overlay the tool can use its real
+    cache, which is already filled, so those are left out.
+    """
     needs = decision.judgement.needs
     overlaid = "overlay" in needs.openings and not needs.no_overlay
     real = decision.context.policy.caches if overlaid else ()
@@ -122,7 +128,7 @@ def _set_by_entries(decision: Decision) -> dict[str, str]:
 
 
 def _equipped(permit: Permit, decision: Decision) -> Permit:
-    """With the files and the guards that the line's programs need."""
+    """The permit with the scratch files and the guards that the line's programs need."""
     needs = decision.judgement.needs
     permit = permit._replace(files=needs.files)
     if needs.guards:
@@ -133,7 +139,10 @@ def _equipped(permit: Permit, decision: Decision) -> Permit:
 
 
 def _caches(context: Context, environment: Mapping[str, str]) -> tuple[str, ...]:
-    """Git's folders and the tools' caches. A cache is a path, or a `$NAME` that may move it."""
+    """The folders that an overlay covers beside the workspace: git's, and the tools' caches.
+
+    The policy gives each cache as a path, or as a `$NAME` whose value is the path.
+    """
     from rosh.git import repository
 
     paths = list(repository.own_folders(context.workspace)) if context.workspace else []

@@ -1,4 +1,4 @@
-"""Looks up the hosts that a line names, and holds their addresses against the policy."""
+"""Looks up the hosts that a line names, and checks their addresses against the policy."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def look_up(host: Host) -> Lookup:
 
 
 def refusals(lookups: Iterable[Lookup], policy: Policy) -> Iterator[Reason]:
-    """The policy's word on each address."""
+    """A reason for each address that the policy refuses."""
     for host, addresses, _ in lookups:
         for address in addresses:
             parsed = destinations.parse_address(address)
@@ -43,7 +43,10 @@ def refusals(lookups: Iterable[Lookup], policy: Policy) -> Iterator[Reason]:
 
 
 def failures(lookups: Iterable[Lookup]) -> Iterator[Reason]:
-    """A name without an address says nothing about the policy, but its command cannot run."""
+    """A reason for each host that has no address.
+
+    The policy has not refused such a host, but its command cannot run unchecked.
+    """
     for host, addresses, error in lookups:
         if not addresses:
             message = (

@@ -19,7 +19,7 @@ _EXCERPT = 160
 
 def refusal(text: str, judgement: Judgement, policy: str, advice: str = "") -> str:
     """The whole message for a line that was not run. Some agents never see the status."""
-    # `rm a; rm b` has one cause.
+    # Each message is shown once, at its first place: `rm a; rm b` gives the same one twice.
     reasons = list({reason.message: reason for reason in reversed(judgement.refusals)}.values())
     reasons.sort(key=judgement.refusals.index)
     lead = "syntax error" if judgement.syntax else "refused"
@@ -27,7 +27,8 @@ def refusal(text: str, judgement: Judgement, policy: str, advice: str = "") -> s
     for number, reason in enumerate(reasons[:_MOST_REASONS]):
         opening = "  also: " if number else f"rosh: {lead}, nothing was run: "
         # A person's answer is about the whole line, which the reasons after it show anyway.
-        general = reasons[1:] and not reason.rule and (reason.start, reason.end) == (0, len(text))
+        whole_line = (reason.start, reason.end) == (0, len(text))
+        general = len(reasons) > 1 and whole_line and not reason.rule
         rows += [opening + escape(reason.message), *details("" if general else text, reason)]
     if len(reasons) > _MOST_REASONS:
         rows.append(f"  and {len(reasons) - _MOST_REASONS} more")
@@ -37,7 +38,7 @@ def refusal(text: str, judgement: Judgement, policy: str, advice: str = "") -> s
 
 
 def note_rows(notes: Sequence[Note]) -> str:
-    """More than a few rows would teach their reader to skip them."""
+    """The first few notes as text. More rows would teach their reader to skip them."""
     return "".join(f"rosh: note: {escape(note.message)}\n" for note in notes[:_MOST_NOTES])
 
 
@@ -48,6 +49,7 @@ def details(text: str, reason: Reason) -> list[str]:
 
 
 def _point(text: str, start: int, end: int) -> list[str]:
+    """The row of the line that holds a span, and a row of carets under that span."""
     start = min(start, len(text.rstrip("\n")))
     first = text.rfind("\n", 0, start) + 1
     last = len(text) if (found := text.find("\n", start)) < 0 else found

@@ -41,7 +41,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
     trusted = [layer for layer in layers if layer.kind != "project"]
     project = [layer for layer in layers if layer.kind == "project"]
     if not any(layer.path == default_file() for layer in trusted):
-        trusted.insert(0, _guards(stack))
+        trusted.insert(0, _default_protections(stack))
     tables = [layer.table for layer in (*trusted, *project)]
 
     settings = _SETTINGS | _settings(trusted)
@@ -51,7 +51,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
         settings["sandbox"] = sandbox
     paths, outside = layer_rules(trusted, "paths"), layer_rules(trusted, "outside_workspace")
     for floor in layer_rules(project, "outside_workspace"):
-        outside = _raised(outside, floor)
+        outside = _at_least(outside, floor)
     paths, outside = _anchored(paths, stack.project), _anchored(outside, stack.project)
     if stack.locked:
         paths, outside = _at_home(paths), _at_home(outside)
@@ -89,7 +89,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
     )
 
 
-def _guards(stack: Stack) -> Layer:
+def _default_protections(stack: Stack) -> Layer:
     """The default's secrets and variables, which hold even for a policy that extends nothing."""
     default = read_toml(default_file(), "policy", stack.cache)
     kept = {key: default[key] for key in ("paths", "variables", "environment")}
@@ -97,6 +97,7 @@ def _guards(stack: Stack) -> Layer:
 
 
 def _settings(layers: Sequence[Layer]) -> Table:
+    """The plain settings, such as `writes`, that these layers set. The last layer wins."""
     return {key: layer.table[key] for layer in layers for key in _SETTINGS if key in layer.table}
 
 
@@ -110,6 +111,7 @@ def _limits(layers: Sequence[Layer]) -> dict[LimitName, float]:
 
 
 def layer_rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:
+    """The rules in one table of these layers, such as [paths], in the order in which they apply."""
     rules = []
     for layer in layers:
         written = layer.table.get(key, {})
@@ -120,8 +122,8 @@ def layer_rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
-def _raised(rules: Sequence[Rule], floor: Rule) -> tuple[Rule, ...]:
-    """The rules with nothing looser than a project's "ask" or "deny" left in them."""
+def _at_least(rules: Sequence[Rule], floor: Rule) -> tuple[Rule, ...]:
+    """The rules, with a project's "ask" or "deny" in place of each that is looser."""
     if floor.verdict == "deny":
         return (floor,)
     return (

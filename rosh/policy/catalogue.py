@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 
     from rosh.base.terms import Role
 
+# The values of `Role`, which cannot be read from it without importing typing at start-up.
+# tests/policy/test_catalogue.py keeps the two equal.
 ROLES: tuple[Role, ...] = (
     "TEXT", "NAME", "FILE", "TREE", "LIST", "OUTPUT", "DIR", "REVPATH", "GITCONFIG", "GITDIR",
     "SED", "AWK", "FILTER", "INPUT", "COMMAND", "PLACEHOLDER", "ASSIGNMENT", "VARIABLE", "BASH",
     "SH", "SUBCOMMAND", "URL", "HOST", "PORT", "DOMAIN", "PROGRAM", "ENVIRONMENT",
 )  # fmt: skip
+# The keys that a subcommand takes from its parent, unless it sets them itself.
 _INHERITED = (
     "opens",
     "confined",
@@ -32,7 +35,7 @@ _INHERITED = (
     "consults",
     "heeds",
     "reader",
-)  # by a subcommand
+)
 _EXAMPLES = ("allows", "refuses")
 _LONGEST_NAME = 250  # with ".toml", the longest name that a file can have
 
@@ -50,7 +53,7 @@ class Source:
         return {name[:-5] for name in files if name.endswith(".toml")}.union(self._inline)
 
     def tables(self, name: str) -> Iterator[tuple[str, Table]]:
-        """What it says of a program, each with the file that says it."""
+        """The tables that describe a program, each with the file that holds it."""
         if self._folder and _is_file_name(name) and present(path := f"{self._folder}/{name}.toml"):
             yield path, self._read(path)
         if name in self._inline:
@@ -90,7 +93,7 @@ class Catalogue(Mapping[str, Entry]):
         return merged
 
     def _resolved(self, name: str, table: Table, seen: tuple[str, ...] = ()) -> Table:
-        """The table merged over the one that it is `like`."""
+        """An entry's table, merged over that of the entry which its `like` key names."""
         like = table.get("like")
         if not like:
             return table
@@ -175,6 +178,7 @@ class _Subcommands(Mapping[str, Entry]):
 
 
 def _inheriting(table: Table, parent: Table) -> Table:
+    """A subcommand's table, with the keys that it takes from its parent."""
     taken = {key: parent[key] for key in _INHERITED if key in parent}
     joined = {key: parent.get(key, {}) | table.get(key, {}) for key in ("groups", "environment")}
     return taken | table | joined
@@ -192,7 +196,7 @@ def _without_examples(table: Table) -> Table:
 
 
 def _merge(old: Table, new: Table) -> Table:
-    """One entry or group over another."""
+    """A later layer's entry or group, merged over an earlier one's."""
     if not old:
         return new
     old, new = (table | {"subcommands": _children(table)} for table in (old, new))
@@ -215,6 +219,7 @@ def _merge(old: Table, new: Table) -> Table:
 
 
 def _long(option: str | Table) -> Table:
+    """An option as a table. A file may give just its summary, as a string."""
     return {"summary": option} if isinstance(option, str) else option
 
 
@@ -283,7 +288,7 @@ def _role(name: str, table: Table, role: str) -> Role:
 def _fault(
     name: str, table: Table, text: str, problem: str, choices: Iterable[str] | None = None
 ) -> PolicyError:
-    """An error in an entry, placed where the text at fault first stands in its latest file."""
+    """An error in an entry. Its line is where `text` first stands in the entry's latest file."""
     import re
 
     from rosh.policy.validation import did_you_mean, error_at

@@ -54,29 +54,34 @@ def add_rule(path: str, key: str, pattern: str, rule: str | Table) -> None:
 
 def use(path: str, names: list[str]) -> None:
     """Make the file extend these shipped names, and keep the files that it extends."""
-    source, before, document = _open(path)
-    written = before.get("extends", [])
+    _, table, _ = _open(path)
+    written = table.get("extends", [])
     files = [name for name in ([written] if isinstance(written, str) else written) if is_file(name)]
-    document["extends"] = [*names, *files]
-    edited = _as_saved(document, source)
-    if checked_toml(path, edited.encode(), "policy") != before | {"extends": [*names, *files]}:
-        raise PolicyError(f"{path}: its layout leaves no place for `extends`; edit it by hand")
-    settings_file.write(path, edited)
+    _set(path, "extends", [*names, *files])
 
 
 def own_catalogue(path: str) -> str:
-    """The folder of the file's entries. If it names none, it is given `commands`, beside itself."""
-    source, before, document = _open(path)
-    name = before.get("catalogue", "commands")
+    """The folder of a policy file's own catalogue entries, which is created if need be.
+
+    A file without a `catalogue` key is given one, for a folder named `commands` beside it.
+    """
+    _, table, _ = _open(path)
+    name = table.get("catalogue", "commands")
     folder = os.path.join(os.path.dirname(os.path.realpath(path)), name)
     os.makedirs(folder, exist_ok=True)
-    if "catalogue" not in before:
-        document["catalogue"] = name
-        edited = _as_saved(document, source)
-        if checked_toml(path, edited.encode(), "policy") != before | {"catalogue": name}:
-            raise PolicyError(f"{path}: its layout leaves no place for `catalogue`; add it by hand")
-        settings_file.write(path, edited)
+    if "catalogue" not in table:
+        _set(path, "catalogue", name)
     return folder
+
+
+def _set(path: str, key: str, value: str | list[str]) -> None:
+    """Set a key at the top of the file, and save it only if nothing else has changed."""
+    source, before, document = _open(path)
+    document[key] = value
+    edited = _as_saved(document, source)
+    if checked_toml(path, edited.encode(), "policy") != before | {key: value}:
+        raise PolicyError(f"{path}: its layout leaves no place for `{key}`; edit it by hand")
+    settings_file.write(path, edited)
 
 
 def _open(path: str) -> tuple[bytes, Table, tomlkit.TOMLDocument]:

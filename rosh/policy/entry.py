@@ -28,16 +28,17 @@ class ArgumentSpec(Record):
     when: tuple[str, ...] = ()  # `refuse` or `confined` holds only for a value that matches
     unless: tuple[str, ...] = ()  # or only for a value that does not
     fold: bool = False  # the value is matched in lower case
-    needs: str = ""  # another option, without which this one is refused
-    lifts: bool = False  # it takes back the entry's refusal, as -t does tar's
-    last: bool = False  # no option follows it
+    needs: str = ""  # another option that must be given too, or this one is refused
+    lifts: bool = False  # it makes a refused program allowed, as -t does for tar
+    last: bool = False  # every word after it is an operand
     recursive: bool = False  # it makes the command read whole trees
     follows: bool = False  # it makes the command follow the links in those trees
     waits: bool = False  # it makes the command wait, and open files later
     opens: tuple[Opening, ...] = ()
     # How it changes which files a searcher reads. docs/catalogue.md describes each.
     selects: Literal["", "only", "skip", "glob", "type", "hidden", "ignored", "all"] = ""
-    operands: tuple[ArgumentSpec, ...] | None = None  # in place of the entry's, when it is given
+    # they replace the entry's operands when this option is given
+    operands: tuple[ArgumentSpec, ...] | None = None
 
 
 class Entry(Record):
@@ -57,18 +58,19 @@ class Entry(Record):
     hint: str  # the read-only way to the same end
     risk: Risk | None
     builtin: bool
-    effect: Effect  # the judge's model of what it does to the shell
+    effect: Effect  # which case in judge/command/builtins.py models what it does to the shell
     reader: Reader | None  # the code that judges what roles cannot, such as SQL
     default: str  # the operand that it assumes when it is given none
     feeds: bool  # it appends computed arguments to the command that it runs, as xargs does
     waits: bool  # it lets time pass, in which files may come and go
-    placeholders: tuple[str, ...]  # the texts that it replaces in that command, as find does {}
+    # the texts that it fills in within that command, such as find's {}
+    placeholders: tuple[str, ...]
     exclude: tuple[str, ...]  # a searcher's options for skipping a file and a folder by name
     opens: tuple[Opening, ...]
-    local: bool  # it may come from the workspace
+    local: bool  # the program may be the project's own copy
     credentials: tuple[str, ...]  # the secret files that it needs
     variables: tuple[str, ...]  # patterns over the secret variables that it needs
-    heeds: tuple[str, ...]  # hidden files and dropped variables that change its answer
+    heeds: tuple[str, ...]  # settings that it would obey, and that the policy may hide from it
     obeys_input: bool  # it takes orders on standard input, and so the broker gives it none
     sends: bool  # it sends files to a client, so the audit log names those that it opens
     consults: tuple[str, ...]  # the files that it reads unasked, in its folder or above

@@ -15,7 +15,7 @@ class Example(NamedTuple):
 
 
 def own(table: Table, source: str) -> Iterator[Example]:
-    """Those of a policy's top level, or of an entry and its subcommands."""
+    """The examples at a policy's top level, or those of an entry and its subcommands."""
     yield from (Example(line, True, source) for line in table.get("allows", ()))
     yield from (Example(line, False, source) for line in table.get("refuses", ()))
     for inner in table.get("subcommands", {}).values():
@@ -23,7 +23,7 @@ def own(table: Table, source: str) -> Iterator[Example]:
 
 
 def programs(layer: Layer, wanted: Collection[str]) -> list[str]:
-    """The programs that a file describes, of those wanted if any are."""
+    """The programs that a file describes. If `wanted` is not empty, only those among them."""
     names = set() if layer.kind == "project" else layer.source().names()
     return sorted(names.intersection(wanted) if wanted else names)
 

@@ -23,7 +23,10 @@ _READ = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY  # opening a FIFO must not wai
 
 
 class Cache:
-    """Checked files in marshal's format. It is never needed, so every failure here is a miss."""
+    """Parsed and checked files, stored in marshal's format.
+
+    rosh works without the cache, so every failure here counts as a miss.
+    """
 
     def __init__(self, folder: str, owner: int, writes: bool = True) -> None:
         self.folder, self._owner, self._writes = folder, owner, writes
@@ -87,7 +90,10 @@ def read_toml(path: str, schema_name: str, cache: Cache | None = None) -> Table:
 
 
 def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> Table:
-    """The content of a file that is already read. A policy may be another tool's rules."""
+    """Like `read_toml`, for a file whose bytes are already read.
+
+    A policy file may also be in another tool's format, which is then converted.
+    """
     revision = os.stat(f"{resources.SCHEMAS}/{schema_name}.json").st_mtime_ns
     key = (__version__, schema_name, revision, path, source)
     table = cache.get(path, key) if cache else None
@@ -122,7 +128,11 @@ def read_bytes(path: str, largest: int = LARGEST, follow: bool = True) -> bytes:
 
 
 def present(path: str) -> bool:
-    """Whether an optional file is there. Not being able to tell counts, so reading it will fail."""
+    """Whether an optional file exists.
+
+    If that cannot be told, the answer is yes. Reading the file then fails with an error, so that no
+    policy is skipped silently.
+    """
     try:
         os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):

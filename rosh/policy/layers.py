@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     LayerKind = Literal["shipped", "chosen", "system", "user", "project"]
 
-# Tests replace these two. Nothing that a caller of rosh controls may.
+# Tests replace these two. No flag or variable may, or a locked account could choose its own policy.
 SYSTEM_FOLDER = "/etc/rosh"
 ADMINISTRATOR = 0
 
@@ -66,7 +66,8 @@ class Walk:
 
     def __init__(self, cache: Cache | None, system: Cache | None = None) -> None:
         self.layers: list[Layer] = []
-        self.bases = self.extras = True  # whether `extends` brings in these shipped files
+        # Whether `extends` may bring in a base policy such as `dev`, and an extra such as `docker`.
+        self.bases = self.extras = True
         self._cache, self._system = cache, system or system_cache()
         self._applied: set[str] = set()
 
@@ -146,7 +147,7 @@ def fill_system_cache() -> int:
 
 
 def is_file(name: str) -> bool:
-    """Whether a policy is named by its path. A bare name is never looked for in a folder."""
+    """Whether a policy's name is a path. Any other name is that of a shipped policy."""
     return "/" in name or name.lower().endswith((".toml", ".json", ".jsonc", ".rules", ".conf"))
 
 
@@ -199,6 +200,7 @@ def system_cache(writes: bool = False) -> Cache:
 
 
 def is_base(path: str) -> bool:
+    """Whether this is a base policy such as `dev`, and not one of policies/extras."""
     return os.path.dirname(path) == resources.POLICIES
 
 

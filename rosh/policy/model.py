@@ -44,16 +44,17 @@ class Policy(Record):
     rules: tuple[Rule, ...]  # the last match wins
     paths: tuple[Rule, ...]
     hosts: tuple[Rule, ...]
-    project_rules: tuple[Rule, ...]  # judged apart, so that they can only tighten
+    project_rules: tuple[Rule, ...]  # applied separately, so that they can only refuse more
     project_paths: tuple[Rule, ...]
-    outside_workspace: tuple[Rule, ...]  # over paths outside it; no match is an allow
+    # over paths outside the workspace; a path that matches none is allowed
+    outside_workspace: tuple[Rule, ...]
     variables: Variables
     environment: Mapping[str, str]  # set for every line
     without_overlay: Mapping[str, str]  # set for a line that asks for an overlay, and has none
     caches: tuple[str, ...]  # the folders, beside the workspace, that an overlay covers
     limits: Mapping[LimitName, float]  # those that are set; the defaults follow the machine
-    project_limits: Mapping[LimitName, float]  # kept apart, so that they can only lower
-    commands_that: Mapping[str, CommandKind]  # by their first words, what refused commands do
+    project_limits: Mapping[LimitName, float]  # kept separate, so that they can only lower a limit
+    commands_that: Mapping[str, CommandKind]  # what some refused commands do, by their first words
     writes: Literal["refused", "scratch", "discarded", "draft"]
     notes: bool
     wrappers: Literal["judge", "ask"]
@@ -64,7 +65,12 @@ class Policy(Record):
     syslog: bool
     locked: bool
     approvers: str  # the group that answers a locked account's `ask`, or empty
-    client_rules: tuple[Rule, ...] = ()  # from --tighten; judged apart, as a project's are
+    client_rules: tuple[Rule, ...] = ()  # from --tighten; applied separately, as a project's are
     client_paths: tuple[Rule, ...] = ()
-    gaps: tuple[str, ...] = ()  # refusals in another tool's file that this policy cannot hold
-    opens_outside: bool = False  # that file would ask about a read outside the workspace
+    gaps: tuple[str, ...] = ()  # what an imported file refuses, and this policy cannot
+    opens_outside: bool = False  # the imported file would ask about a read outside the workspace
+
+    @property
+    def overlays(self) -> bool:
+        """Whether a line that writes can run in an overlay, as under `dev` and `draft`."""
+        return self.writes in ("discarded", "draft")

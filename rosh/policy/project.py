@@ -49,7 +49,7 @@ def project_layers(path: str, cache: Cache | None) -> list[Layer]:
 
 
 def _loosenings(table: Table) -> Iterator[tuple[list[str], str]]:
-    """The keys that are not known to be safe, each with what is wrong."""
+    """The keys that could loosen the policy, each with what is wrong. An unknown key counts."""
     for key, value in table.items():
         if key in ("rules", "paths"):
             for pattern, rule in value.items():

@@ -25,7 +25,8 @@ class PathRules:
         links = _links(self._present)
         if home and (real := os.path.realpath(home)) != home:
             links[home] = real
-        # Each form is a pattern, a text that all its matches hold, and its rule. Last rule first.
+        # Each form is a pattern, its longest literal piece, and its rule. The piece allows a quick
+        # test before the full match. The last rule comes first.
         self._forms = [
             (form, _longest(form), rule)
             for pattern, rule in reversed(written)
@@ -43,11 +44,14 @@ class PathRules:
         return None
 
     def forms(self) -> tuple[tuple[str, bool], ...]:
-        """The patterns in full and in order, each with whether it hides what it matches."""
+        """The patterns as they are matched, in order, each with whether it hides its matches."""
         return tuple((form, rule.verdict != "allow") for form, _, rule in reversed(self._forms))
 
     def suspects(self, folder: str, names: Sequence[str]) -> list[str]:
-        """Those of a folder's names that a rule other than an allow may match, and a few more."""
+        """The names in a folder that a hiding rule may match.
+
+        This is a quick filter that can give too many, so the caller checks each with `rule`.
+        """
         if self._sieve is None:
             self._sieve = _Sieve([f for f, _, rule in self._forms if rule.verdict != "allow"])
         return self._sieve.sift(folder, names)
@@ -76,7 +80,7 @@ class PathRules:
         return form.startswith(self._linked) or _stem(form) in self._present
 
     def _hidden(self, path: str) -> Iterator[str]:
-        """The path if it is hidden whole, or else the parts of it that no allow takes out."""
+        """The real paths to hide for a path: itself, or its parts if a rule allows some of them."""
         if not os.path.isdir(path):
             if os.path.isfile(path) and self._hides(path):
                 yield os.path.realpath(path)
@@ -97,11 +101,15 @@ class PathRules:
 
 
 class _Sieve:
-    """Tests a whole folder's names at once, so that a walk does no Python work for each name."""
+    """Finds the names in a folder that may match some patterns, for a search of a large tree.
+
+    The names are joined into one text, `/a/b/c/`. A "needle" is a literal piece of a pattern, and
+    `str.find` looks for it in all the names at once, so there is no Python work for each name.
+    """
 
     def __init__(self, forms: Sequence[str]) -> None:
         self._names: set[str] = set()
-        self._needles: set[str] = set()  # over names that each stand between slashes
+        self._needles: set[str] = set()  # of the patterns that have no slash
         self._local: list[tuple[str, str, str, str]] = []
         for form in forms:
             head, slash, last = form.rpartition("/")
@@ -154,7 +162,7 @@ def _forms(pattern: str, links: dict[str, str]) -> Iterator[str]:
 
 
 def _present(stems: set[str]) -> set[str]:
-    """Those of these paths, and of the folders above them, that exist. Most do not."""
+    """Which of these paths, and of the folders above them, exist."""
     ways = set()
     for path in stems:
         while path and path not in ways:
@@ -191,4 +199,5 @@ def _pieces(pattern: str) -> list[str]:
 
 
 def _longest(pattern: str) -> str:
+    """The longest piece of a pattern that has no wildcard."""
     return max(_pieces(pattern), key=len) if "*" in pattern or "?" in pattern else pattern

@@ -1,4 +1,4 @@
-"""What the system layer rests on: files that only root can change."""
+"""Checking that only root can change the files of the system policy."""
 
 import os
 import stat
@@ -27,7 +27,11 @@ def check_only_root_writes(path: str, administrator: int) -> None:
 
 
 def _weak_point(path: str, owners: tuple[int, int], exact: int) -> str | None:
-    """Above the last `exact` components, a sticky folder will do: root's entries stay root's."""
+    """The first place on the way to a path that an account other than `owners` could change.
+
+    The last `exact` components must be closed to others. Further up, a sticky folder such as /tmp
+    will do, since nobody else can replace root's entries in it.
+    """
     status, parent = os.lstat(path), os.path.dirname(path)
     if status.st_uid not in owners:
         return path

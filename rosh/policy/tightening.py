@@ -1,4 +1,4 @@
-"""`--tighten FILE`: rules that are judged apart from the policy's, and so only refuse more."""
+"""`--tighten FILE`: rules that apply separately from the policy's, and so only refuse more."""
 
 from __future__ import annotations
 

@@ -48,14 +48,18 @@ def checked_toml(path: str, source: bytes, schema_name: str) -> Table:
         raise error_at(path, _toml_line(text, ["format"]), problem)
     fault = schema_fault(table, schema_name)
     if schema_name == "policy":
-        fault = _misplaced(table, fault[0] if fault else ()) or fault or _inert(table)
+        fault = _misplaced(table, fault[0] if fault else ()) or fault or _unusable(table)
     if fault:
         raise error_at(path, _toml_line(text, fault[0]), fault[1])
     return table
 
 
 def _misplaced(table: Table, at_fault: Keys) -> tuple[Keys, str] | None:
-    """A setting added at the end of a file lands in its last table. Two even pass for rules."""
+    """Finds a setting that was written below a [table] heading, and so landed in that table.
+
+    The schema notices most of them. But `wrappers` and `outside_workspace` take "ask" as a value,
+    and would pass for rules.
+    """
     found = [at_fault] if len(at_fault) == 2 and at_fault[1] in _settings() else []
     for name in ("rules", "paths", "hosts", "environment"):
         if isinstance(table.get(name), dict):
@@ -65,8 +69,8 @@ def _misplaced(table: Table, at_fault: Keys) -> tuple[Keys, str] | None:
     return None
 
 
-def _inert(table: Table) -> tuple[Keys, str] | None:
-    """A host that nothing could match, a folder that could never be covered, or an unfit limit."""
+def _unusable(table: Table) -> tuple[Keys, str] | None:
+    """Finds a limit, host or overlay folder that fits the schema, and yet could never work."""
     for name, value in table.get("limits", {}).items():
         try:
             limits.amount(name, value)
@@ -231,7 +235,10 @@ def _shown(value: object) -> str:
 
 
 def _toml_line(text: str, keys: Keys) -> int | None:
-    """The line on which a key is set. Parsers keep no places, so bisect on the file's beginning."""
+    """The number of the line on which a key is set.
+
+    tomllib keeps no places, so this parses ever closer beginnings of the file, by bisection.
+    """
     rows = text.split("\n")
     low, high = 0, len(rows)  # the key is absent from rows[:low], and set in rows[:high]
     if not keys or not _holds(text, keys):
@@ -252,6 +259,7 @@ def _toml_line(text: str, keys: Keys) -> int | None:
 
 
 def _holds(text: str, keys: Keys) -> bool | None:
+    """Whether a text sets the key. None if it is not valid TOML."""
     try:
         value: Any = tomllib.loads(text)
         for key in keys:

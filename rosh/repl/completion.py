@@ -48,13 +48,16 @@ class Completer(completion.Completer):
         self._offers = lru_cache(maxsize=1)(lambda text: offers(text, memory))
 
     def advance(self, text: str) -> tuple[int, str, bool]:
-        """For a Tab after `text`: how much to replace, with what, and whether a choice is left."""
+        """What Tab does after `text`.
+
+        Returns how many characters to replace, what to put there, and whether to show a menu.
+        """
         self._offers.cache_clear()
         length, kept, stem, found = self._offers(text)
         if len(found) == 1:
             return length, kept + quote(found[0].value) + found[0].ending, False
         common = os.path.commonprefix([offer.value for offer in found])  # noqa: RUF071
-        longer = len(common) > len(stem) and _holds(common, stem)
+        longer = len(common) > len(stem) and _contains(common, stem)
         return length, kept + quote(common) if longer else "", bool(found)
 
     def get_completions(
@@ -84,7 +87,7 @@ def offers(text: str, memory: Memory) -> Offers:
     if not (word := _last_word(earlier)):
         return Offers(0)
     # As in fish, the letters are looked for inside names only if no name starts with them.
-    for fits in (str.startswith, _holds):
+    for fits in (str.startswith, _contains):
         place = _Place(memory, earlier, word, fits)
         try:
             candidates = list(place.paths(root, meaning, stem) if root else place.words(stem))
@@ -95,7 +98,7 @@ def offers(text: str, memory: Memory) -> Offers:
     return Offers(length, root, stem, tuple({offer.value: offer for offer in candidates}.values()))
 
 
-def _holds(name: str, letters: str) -> bool:
+def _contains(name: str, letters: str) -> bool:
     return letters.casefold() in name.casefold()
 
 
@@ -180,9 +183,10 @@ class _Place:
             return
         option = entry.options.get(last)
         value_next = option and option.roles and not option.optional
-        if kind := _completion(entry, last) or (
-            None if value_next else entry.completes.get("operands")
-        ):
+        kind = _completion(entry, last)
+        if not kind and not value_next:
+            kind = entry.completes.get("operands")
+        if kind:
             yield from self._machine_names(kind, stem, "")
             return
         roles = {role for spec in entry.operands for role in spec.roles}
@@ -240,7 +244,7 @@ class _Place:
         names = [name for name in names if start.startswith(".") or not name.startswith(".")]
         folders = {name for name in names if os.path.isdir(os.path.join(folder, name))}
         for name in _bounded([name for name in names if name in folders or not only_folders]):
-            path = parent + slash + name + "/" * (name in folders)
+            path = parent + slash + name + ("/" if name in folders else "")
             # A name that starts with a dash would be read as an option.
             path = lead + ("./" + path if path.startswith("-") and not lead else path)
             if self.probe.allows(self.before + root + quote(path)):

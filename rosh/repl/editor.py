@@ -124,7 +124,7 @@ class Editor(AutoSuggest):
         return None
 
     def _recall(self, text: str) -> str:
-        return recalled(text, self.memory.history.lines()[-1:]) if "!" in text else text
+        return recalled(text, self.memory.history.lines()) if "!" in text else text
 
     def _preview(self, text: str) -> Preview:
         if (meant := self._recall(text)) != text:

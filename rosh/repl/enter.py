@@ -13,7 +13,7 @@ from rosh.repl.aliases import expand
 from rosh.repl.memory import Memory
 from rosh.repl.notices import say
 from rosh.repl.pager import paged
-from rosh.repl.plan import Misuse, Own, Plan, fleeting, literal, plan
+from rosh.repl.plan import Misuse, Own, Plan, literal, only_defines, plan
 from rosh.review.answer import has_console
 
 _ADVICE = "`why` says what decided, and what could allow it"
@@ -40,6 +40,7 @@ def enter(memory: Memory, typed: str) -> None:
 
 
 def _follow(memory: Memory, parts: Plan, title: str) -> None:
+    """Carry out a planned line: the prompt's own commands, and bash's part between them."""
     session = memory.session
     opening: tuple[Own, ...] = ()
     if parts.text:
@@ -47,7 +48,8 @@ def _follow(memory: Memory, parts: Plan, title: str) -> None:
         if memory.leave_missing_folder():
             raise UsageError("the folder is gone, so rosh has moved to the nearest one above it")
         if parts.before and session.decide(parts.text).judgement.verdict != "allow":
-            # Of a refused line nothing may run, so its opening waits for an approval.
+            # No part of a refused line may run. So the prompt's own commands before bash's part
+            # wait until that part is approved.
             opening, parts = parts.before, parts._replace(before=(), condition="")
     else:
         with suppress(PolicyError):  # `exit` and `fg` must work whatever the files hold
@@ -68,6 +70,10 @@ def _perform_all(memory: Memory, owns: tuple[Own, ...]) -> None:
 
 
 def _due(memory: Memory, condition: str) -> bool:
+    """Whether a command runs, given the `&&` or `
+
+    ` before it and the last status.
+    """
     return not condition or (condition == "&&") == (memory.state.status == 0)
 
 
@@ -92,6 +98,10 @@ def _attempt(memory: Memory, words: list[str], rows: list[str], piped: bool) -> 
 def _carry(
     memory: Memory, text: str, title: str, feed: str | None, opening: tuple[Own, ...]
 ) -> bool:
+    """Decide and run bash's part of a line. Returns whether it ran.
+
+    `opening` holds the prompt's own commands that have waited for the line's approval.
+    """
     text, session = _coloured(memory, text), memory.session
     decision = session.decide(text)
     if decision.approvable and not session.ask and has_console(session.context.inherited):
@@ -112,7 +122,7 @@ def _carry(
             say(advice)
     elif outcome.result.exited:
         _attempt(memory, ["exit"], [], piped=False)
-    elif fleeting(text):
+    elif only_defines(text):
         say("a function or an option of bash holds only for its own line; an alias lasts")
     elif outcome.judgement.verdict == "ask" and (
         lost := _dropped(outcome.result.state, memory.state)

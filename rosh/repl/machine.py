@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import assert_never
 
+from rosh.base.files import names_in
 from rosh.base.terms import Completion
 
 UNIT_FOLDERS = (
@@ -38,20 +39,13 @@ def names(kind: Completion) -> dict[str, str]:
 
 
 def _processes() -> Iterator[tuple[str, str]]:
-    for pid in sorted(filter(str.isdigit, _listing("/proc")), key=int):
+    for pid in sorted(filter(str.isdigit, names_in("/proc")), key=int):
         with suppress(OSError):  # it has ended
             yield pid, os.fsdecode(Path("/proc", pid, "comm").read_bytes()).removesuffix("\n")
 
 
 def _units() -> Iterator[str]:
     for folder in (*UNIT_FOLDERS, STARTED_UNITS):
-        for name in _listing(folder):
+        for name in names_in(folder):
             if name.endswith(_UNIT_ENDINGS) and "@." not in name:  # a template is no unit
                 yield name.removeprefix("invocation:")
-
-
-def _listing(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []

@@ -24,7 +24,8 @@ def paged(environment: Mapping[str, str], programs: Collection[str], dumb: bool)
     if "more" in programs:  # before util-linux 2.41 it has no secure mode, but obeys these
         changed |= dict.fromkeys(("SHELL", "VISUAL", "EDITOR"), "/bin/false")
     if not dumb and (less := shutil.which("less", path=environment.get("PATH", ""))):
-        # What fits on one screen is just printed, and stays there. A manual page gets the second.
+        # With -FX, less just prints what fits on one screen, and leaves it there. A manual page
+        # gets the full screen as usual.
         changed |= dict.fromkeys(_PAGERS, f"{shlex.quote(less)} -FX")
         changed["MANPAGER"] = shlex.quote(less)
     return changed

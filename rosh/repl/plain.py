@@ -1,4 +1,4 @@
-"""The prompt for a terminal that cannot move its cursor. The kernel edits the line."""
+"""The prompt for a terminal that cannot move its cursor. The terminal driver edits the line."""
 
 import os
 import sys

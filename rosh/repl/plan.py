@@ -21,7 +21,7 @@ OWN = {
     "unalias": "removes aliases; -a removes all",
     "why": "explains the last refusal",
 }
-# These are the prompt's at the start or end of a line, and bash's elsewhere.
+# The prompt handles these at the start or end of a line. Anywhere else, bash does.
 _SHARED = {"exit", "logout", "clear", "set", "kill"}
 _NAMES = {*OWN, *_SHARED, "bg"}
 _PRINTING = {"alias", "help", "history", "jobs", "why"}
@@ -36,11 +36,15 @@ class Misuse(Exception):
 
 
 class Own(NamedTuple):
+    """One of the prompt's own commands, and the operator before it."""
+
     condition: str  # "&&", "||" or ""
     words: tuple[nodes.Word, ...]
 
 
 class Plan(NamedTuple):
+    """A line in three parts: the prompt's commands, the text for bash, and the prompt's again."""
+
     text: str  # for bash; may be empty
     offset: int = 0  # of that text in the line
     condition: str = ""
@@ -85,7 +89,9 @@ def plan(text: str) -> Plan:
     for token in named:
         name = text[token.start : token.end]
         if commands and start <= token.start < end and name not in _SHARED:
-            places = "at the start or end of a line" + (", or before a |" * (name in _PRINTING))
+            places = "at the start or end of a line"
+            if name in _PRINTING:
+                places += ", or before a |"
             message = f"`{name}` is the prompt's own: it works {places}, with no redirect"
             raise Misuse(message, token.start, token.end)
     rest = text[start:end] if commands else ""
@@ -93,7 +99,7 @@ def plan(text: str) -> Plan:
     return Plan(rest.lstrip(" \t\n"), offset, condition, tuple(before), feed, tuple(after))
 
 
-def fleeting(text: str) -> bool:
+def only_defines(text: str) -> bool:
     """Whether all that a line does is define functions or set bash's options, which do not last."""
     try:
         commands = _listed(parse(text))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from rosh.base.errors import UsageError
+from rosh.judge.judgement import Judgement
 from rosh.repl.aliases import expand
 from rosh.repl.plan import OWN, Misuse, literal, plan
 from rosh.repl.tokens import scan
@@ -67,19 +68,26 @@ def preview(typed: str, session: Session, aliases: Mapping[str, str]) -> Preview
     marks = tuple(line.typed(parts.offset + r.start, parts.offset + r.end) for r in reasons)
     if _half_a_name(typed[marks[0][0] :], session):
         return Preview("", reasons[0].message, None, marks)
-    asked = judgement.verdict == "ask" and not session.policy.locked
-    lead = (
-        "needs approval"
-        if asked and (session.ask or has_console(session.context.inherited))
-        else "refused"
-    )
-    if judgement.verdict == "ask" and session.policy.locked and session.policy.approvers:
-        lead = f"needs approval by {session.policy.approvers}"
-    lead = "syntax error" if judgement.syntax else lead
-    return Preview("refused", f"{lead}: {reasons[0].message}", reasons[0].hint, marks)
+    message = f"{_outlook(judgement, session)}: {reasons[0].message}"
+    return Preview("refused", message, reasons[0].hint, marks)
+
+
+def _outlook(judgement: Judgement, session: Session) -> str:
+    """The words before a refusal's reason, which say whether anybody would be asked."""
+    policy = session.policy
+    if judgement.syntax:
+        return "syntax error"
+    if judgement.verdict == "deny":
+        return "refused"
+    if policy.locked:
+        return f"needs approval by {policy.approvers}" if policy.approvers else "refused"
+    return "needs approval" if session.ask or has_console(session.context.inherited) else "refused"
 
 
 def _half_a_name(word: str, session: Session) -> bool:
-    """Every command is unknown until its last letter, which is no cause for alarm."""
+    """Whether the word is the start of a known command's name.
+
+    Every command is unknown until its last letter is typed, and that is not shown as a refusal.
+    """
     names = {*session.policy.commands, *OWN} if word.isalnum() else set()
     return word not in names and any(name.startswith(word) for name in names)

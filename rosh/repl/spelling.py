@@ -1,4 +1,4 @@
-"""Between a name and the way that it is typed."""
+"""Quoting a name for the line being typed, and reading a half-typed word back."""
 
 import os
 import re

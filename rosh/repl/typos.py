@@ -8,7 +8,7 @@ from rosh.repl.memory import Memory
 from rosh.repl.plan import OWN
 from rosh.repl.usable import Probe
 
-# What other shells, or their usual start-up files, have taught the fingers.
+# Names that people type from habit, and the answer to each.
 _HABITS = {
     **dict.fromkeys(("q", "quit", "bye"), "`exit` or Ctrl-D leaves rosh"),
     "cls": "`clear` clears the screen",
@@ -26,9 +26,8 @@ def guess(judgement: Judgement, memory: Memory) -> str | None:
             continue
         if name.startswith("!"):
             return "only `!!` and `!$` recall the last line; Up and Ctrl-R find earlier ones"
-        if not name[:1].isalnum() or shutil.which(
-            name, path=session.context.inherited.get("PATH", "")
-        ):
+        path = session.context.inherited.get("PATH", "")
+        if not name[:1].isalnum() or shutil.which(name, path=path):
             continue
         if name in _HABITS:
             return _HABITS[name]

@@ -1,4 +1,7 @@
-"""What a policy lets a person use. Every answer is the judge's, on a line made up to ask it."""
+"""What a policy lets a person use, for completion and `help`.
+
+Each question is answered by making up a line, and having the judge forecast its verdict.
+"""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -11,7 +14,8 @@ from rosh.session import Session
 
 LIMITED = " (only its reading forms)"
 _QUERIES = ("--help", "--version")
-# Stand-ins for an option's value. The others are paths, for which /dev/null is never a secret.
+# A sample value for each role. The other roles are paths, and get /dev/null, which is never a
+# secret.
 _SAMPLES = {"TEXT": "1", "DIR": ".", "SED": "p", "AWK": "1", "BASH": "pwd", "SH": "pwd"}
 _SAMPLES |= {"VARIABLE": "x", "PLACEHOLDER": "{}", "COMMAND": "ls ';'", "OUTPUT": "out"}
 

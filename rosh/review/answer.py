@@ -17,7 +17,7 @@ LOCKED = "the policy is locked, so this account cannot approve its own lines"
 
 class Answer(Record):
     approver: str | None = None  # the name of the user who approved
-    remark: str | None = None  # a sentence to open the refusal with
+    remark: str | None = None  # why the line was not approved; the refusal starts with it
 
 
 def has_console(environment: Mapping[str, str]) -> bool:

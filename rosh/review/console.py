@@ -41,7 +41,7 @@ _own_grants = Grants()  # of `rosh --ask`, until that shell ends
 
 
 class Desk:
-    """A person at a terminal, with the answers that they gave for good."""
+    """The terminal at which a person answers, and the `always` answers that they have given."""
 
     def __init__(
         self, config: Config, terminal: TextIO, environment: Mapping[str, str], grants: Grants
@@ -150,27 +150,27 @@ class Console:
 
     async def serve(self) -> None:
         """Returns when the person leaves. The waiting shells see their connections close."""
-        with contextlib.ExitStack() as door, contextlib.ExitStack() as groups_door:
-            await self._open(door)
-            await self._listen(groups_door, group.listen(), self._admit_locked)
+        with contextlib.ExitStack() as own_socket, contextlib.ExitStack() as group_socket:
+            await self._open(own_socket)
+            await self._listen(group_socket, group.listen(), self._admit_locked)
             loop, asking = asyncio.get_running_loop(), asyncio.ensure_future(self._ask())
             for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
                 loop.add_signal_handler(number, asking.cancel)
             # Cleaners of temporary files, and the end of a login, delete sockets that are in use.
             while not (await asyncio.wait([asking], timeout=_SOCKET_CHECK))[0]:
                 if not os.path.lexists(os.path.join(self._folder, SOCKET)):
-                    door.close()
-                    await self._open(door)
+                    own_socket.close()
+                    await self._open(own_socket)
             with contextlib.suppress(EOFError, asyncio.CancelledError):
                 await asking
 
-    async def _open(self, door: contextlib.ExitStack) -> None:
+    async def _open(self, closing: contextlib.ExitStack) -> None:
         await self._listen(
-            door, door.enter_context(transport.listen(self._folder)), self._admit_own
+            closing, closing.enter_context(transport.listen(self._folder)), self._admit_own
         )
 
     async def _listen(
-        self, door: contextlib.ExitStack, listener: socket.socket, admit: _Admit
+        self, closing: contextlib.ExitStack, listener: socket.socket, admit: _Admit
     ) -> None:
         server = await asyncio.start_unix_server(
             partial(self._accept, admit),
@@ -178,7 +178,7 @@ class Console:
             limit=_LARGEST_REQUEST,
             backlog=socket.SOMAXCONN,
         )
-        door.callback(server.close)
+        closing.callback(server.close)
 
     async def _ask(self) -> None:
         desk = self._desk
@@ -241,10 +241,8 @@ class Console:
         writer.write(
             transport.encode({"version": __version__, "timeout": self._desk.config.timeout})
         )
-        request, name = (
-            Request.decode(json.loads(await reader.readline())),
-            pwd.getpwuid(uid).pw_name,
-        )
+        request = Request.decode(json.loads(await reader.readline()))
+        name = pwd.getpwuid(uid).pw_name
         return await self._desk.receive(
             request._replace(account=name), f"the account {name} (pid {pid})"
         )

@@ -121,8 +121,8 @@ class Dialog:
         choosing = ~self._typing
         ready = choosing & Condition(lambda: self._listening)
         keys = KeyBindings()
-        keys.add(Keys.Any, filter=choosing)(self._hush)
-        keys.add(Keys.BracketedPaste, filter=choosing)(self._hush)
+        keys.add(Keys.Any, filter=choosing)(self._restart_quiet)
+        keys.add(Keys.BracketedPaste, filter=choosing)(self._restart_quiet)
         keys.add("y", filter=ready)(lambda event: self._approve(event, remember=False))
         keys.add("a", filter=ready)(lambda event: self._approve(event, remember=True))
         keys.add("tab", filter=ready)(self._switch)
@@ -137,14 +137,17 @@ class Dialog:
         self._preview.dont_extend_height = Condition(lambda: True)
         return application(self._terminal, self._environment, Layout(root, self._preview), keys)
 
-    def _hush(self, _: KeyPressEvent) -> None:
-        """A key that is no answer belongs to something else, and so may the next one."""
+    def _restart_quiet(self, _: KeyPressEvent) -> None:
+        """Ignore answers for a moment.
+
+        A key that is no answer was probably meant for another program, and so may the next one be.
+        """
         self._quiet_since, self._listening = time.monotonic(), False
 
     def _approve(self, event: KeyPressEvent, remember: bool) -> None:
         following = [press.key for press in event.key_processor.input_queue]
         if following not in ([], [Keys.Enter], [Keys.ControlJ]):  # a paste that was not bracketed
-            self._hush(event)
+            self._restart_quiet(event)
         elif not self._waiting.answer.done():
             if remember:
                 self._grants.add(self._waiting.request, self._by_pattern)
@@ -155,14 +158,14 @@ class Dialog:
         if waiting.start_trial and not waiting.trial:
             waiting.trial = Trial("The trial is running.")
             waiting.start_trial()
-        self._hush(event)  # a word that starts with t may go on with a y
+        self._restart_quiet(event)  # a word that starts with t may go on with a y
 
     def _switch(self, _: KeyPressEvent) -> None:
         self._by_pattern = bool(self._patterns) and not self._by_pattern
 
     def _back(self, event: KeyPressEvent) -> None:
         event.app.layout.focus(self._preview)
-        self._hush(event)
+        self._restart_quiet(event)
 
     def _refuse_with(self, buffer: Buffer) -> bool:
         reason = buffer.text.strip()

@@ -36,7 +36,10 @@ def application(
 
 
 class _Paper(DummyOutput):
-    """A terminal that cannot move its cursor gets the rows again, from the first that changed."""
+    """Output for a terminal that cannot move its cursor.
+
+    After each change, the question is printed again from the first row that differs.
+    """
 
     def __init__(self, terminal: TextIO, sized: Vt100_Output) -> None:
         self._terminal, self._sized = terminal, sized

@@ -45,7 +45,7 @@ def explain(decision: Decision) -> tuple[Part, ...]:
     # An approved line runs with no overlay, so what one would take back counts again.
     waived = judgement.waived if judgement.refusals else ()
     *owned, loose = reasons_by_step(
-        judgement.steps, [*judgement.refusals, *waived, *bared(judgement)]
+        judgement.steps, [*judgement.refusals, *waived, *unconfined_doubts(judgement)]
     )
     parts = []
     for step, reasons in sorted(zip(judgement.steps, owned, strict=True), key=lambda p: p[0].start):
@@ -66,12 +66,11 @@ def explain(decision: Decision) -> tuple[Part, ...]:
     return tuple(dict.fromkeys(parts))
 
 
-def bared(judgement: Judgement) -> list[Reason]:
+def unconfined_doubts(judgement: Judgement) -> list[Reason]:
     """The doubts about a refused line's other commands, which an approval would run unconfined."""
-    if not judgement.refusals or any(
-        r.code in ("no-sandbox", "opening") for r in judgement.refusals
-    ):
-        return []  # those refusals repeat the doubts
+    repeated = any(r.code in ("no-sandbox", "opening") for r in judgement.refusals)
+    if repeated or not judgement.refusals:
+        return []  # refusals with those two codes already state the doubts
     refused = [step for step in judgement.steps if step.verdict != "allow"]
     return [
         doubt
@@ -94,7 +93,10 @@ def protected_words(step: Step, decision: Decision) -> set[str]:
 
 
 def reasons_by_step(steps: Sequence[Step], reasons: Iterable[Reason]) -> list[list[Reason]]:
-    """For each step, the reasons that it holds most closely; then those that lie in no step."""
+    """For each step, the reasons that belong to it. One more list has those that lie in no step.
+
+    A reason belongs to the smallest step whose span holds it.
+    """
     owned: list[list[Reason]] = [[] for _ in range(len(steps) + 1)]
     for reason in reasons:
         # All the commands in the text of `bash -c` share one span, so their names must decide.
@@ -108,7 +110,10 @@ def reasons_by_step(steps: Sequence[Step], reasons: Iterable[Reason]) -> list[li
 
 
 def step_label(step: Step, reasons: list[Reason]) -> Risk:
-    """A wrapper has no reasons of its own, and leaves the risk to the command inside."""
+    """How risky a command is, going by the reasons for which it is refused.
+
+    A wrapper such as `timeout` has no reasons of its own, so the command inside it bears the risk.
+    """
     if any(reason.weight == "deny" for reason in reasons):
         return UNSAFE
     if step.entry is None or "overlay" in step.entry.opens:
@@ -158,7 +163,7 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
 
 
 def _has_reading_form(entry: Entry) -> bool:
-    """As tar has, and not just as rm has `--help`."""
+    """Whether an option other than `--help` and `--version` makes it allowed, as `tar -t` does."""
     lifting = (set(spec.names) for spec in entry.options.values() if spec.lifts)
     return entry.refuse != entry.summary and any(not names & _QUERIES for names in lifting)
 

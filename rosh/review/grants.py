@@ -1,4 +1,4 @@
-"""The answers that a person gave for good. They live in memory, and end with the console."""
+"""A person's `always` answers. They are kept in memory, and end with the console."""
 
 import shlex
 from collections.abc import Sequence

@@ -16,16 +16,17 @@ from rosh.judge.reasons import Reason
 from rosh.review.explanation import (
     UNKNOWN,
     UNSAFE,
-    bared,
     protected_words,
     reasons_by_step,
     step_label,
+    unconfined_doubts,
 )
 from rosh.syntax import nodes, parse
 from rosh.syntax.second import disagreement
 
 _HARMLESS_REDIRECTS = {(">&", "1"), (">&", "2")} | {(o, "/dev/null") for o in ("<", ">", "&>")}
-_HARMLESS_BUILTINS = ("cd", "echo", "pwd", "true", "false")  # the others can change later commands
+# other builtins can change what later commands do
+_HARMLESS_BUILTINS = ("cd", "echo", "pwd", "true", "false")
 
 
 class Command(NamedTuple):
@@ -85,21 +86,26 @@ def _options(step: Step) -> set[str]:
 
 
 def _rest_is_harmless(judgement: Judgement) -> bool:
-    """Whether the allowed commands are harmless without what a permit would add: for git, much."""
+    """Whether the line's allowed commands stay harmless when an approval runs them unconfined.
+
+    They then lack the sandbox and the settings of a permit. Git, for one, depends on those
+    settings.
+    """
     entries = [step.entry for step in judgement.steps if step.verdict == "allow" and step.entry]
     needy = any(entry.opens or entry.environment for entry in entries)
     runs_git = any(entry.name.split()[0] == "git" for entry in entries)
     needs = judgement.needs
-    needy = needy or bool(judgement.waived)
-    return not (bared(judgement) or needy or runs_git or needs.secrets or needs.insertions)
+    if needy or runs_git or needs.secrets or needs.insertions:
+        return False
+    return not judgement.waived and not unconfined_doubts(judgement)
 
 
 def _is_understood(step: Step, reasons: list[Reason]) -> bool:
-    """Whether the words that name a command settle what it does, as in `git push`.
+    """Whether the words that name a command settle what it does, as `git push` does.
 
-    They do if the catalogue can rate it from them. In `psql -h db -c 'select 1'`, `make test` or a
-    program that rosh does not know, any later word may be the one that decides. So it may in
-    an unsafe program that is refused whole: that refuses `docker ps` and `docker rm` alike.
+    They do if the catalogue gives the command a risk. They do not for `make`, `psql` or an unknown
+    program, where any later word may decide. Nor do they for an unsafe program that is refused as a
+    whole: one pattern would cover both `docker ps` and `docker rm`.
     """
     if step.entry is None:
         return False

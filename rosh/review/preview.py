@@ -61,14 +61,14 @@ def take(rows: Iterator[Row], most: int) -> list[Row]:
 
 
 def preview(request: Request, title: str, analysis: Analysis, width: int, height: int) -> list[Row]:
-    """The question in `height` rows, or in more if those cannot show a row of the line."""
+    """The question in `height` rows. It takes more only if no row of the line would fit."""
     top = take(wrap(title, width, "bold"), 1)
     top += take(wrap(request.folder, width, head="in "), 2)
     key = analysis.config.viewer.key
     values = _values("; ".join(request.values), width, key) if request.values else []
     risk = [[("", caption("risk", analysis)), (f"{_COLOURS[analysis.label]} bold", analysis.label)]]
     room = height - len(top) - len(values) - len(risk)
-    # The line's share does not depend on the models, so that it never moves under the reader.
+    # The line gets a fixed share of the rows, so that it does not move when a model answers.
     line = _line(request.text, width, room - room * 2 // 5, key)
     room -= len(line)
     rating = take(sentence(rating_sentence(analysis), width, head="  "), min(2, room // 2))

@@ -1,9 +1,12 @@
 """The socket between a waiting shell and the console.
 
 A connection carries one question, in three JSON lines: the console's greeting, the shell's request,
-and the console's answer. The greeting says how long a line may wait, and names a file for the shell
-to create beside the socket. A confined command that is let use Unix sockets still cannot do that.
-Before it answers, the console may ask once for a trial, and the shell sends one more line for that.
+and the console's answer. Before it answers, the console may ask once for a trial, and the shell
+sends one more line for that.
+
+The greeting says how long a line may wait. It also names a file that the shell must create beside
+the socket. That proves the caller unconfined: a confined command may have Unix sockets, but it
+cannot create the file.
 """
 
 import contextlib

@@ -28,22 +28,27 @@ if TYPE_CHECKING:
 
 
 class Clearance(Record):
-    """The last word on a line, once any person has answered and the log is written."""
+    """Whether a line may run, once any person has answered and the log is written."""
 
     judgement: Judgement
-    permit: Permit | None  # None if it is refused
+    permit: Permit | None  # None if the line is refused
     warning: str | None = None  # about the log or the policy
     logged: audit.Logged | None = None
 
 
 class Outcome(Record):
+    """What became of a line: it ran, or it was refused."""
+
     judgement: Judgement
     ran: bool
     result: Result
 
 
 class Session:
-    """A context that moves on from line to line. Making one, and `reload`, raise PolicyError."""
+    """One shell: its policy, its folder, and what its earlier lines have left.
+
+    Making a session and `reload` both raise PolicyError.
+    """
 
     def __init__(
         self,
@@ -108,7 +113,11 @@ class Session:
     def follow(
         self, decision: Decision, clearance: Clearance, streams: Streams, advice: str = ""
     ) -> Outcome:
-        """The second half of `carry`. `advice` ends a refusal, in place of the usual."""
+        """Run a cleared line, or print its refusal. This is the second half of `carry`.
+
+        `advice` replaces the usual last words of a refusal, which say what a person could do about
+        it.
+        """
         judgement = clearance.judgement
         if clearance.warning:
             _say(f"rosh: warning: {escape(clearance.warning)}\n")
@@ -145,7 +154,10 @@ class Session:
         return Clearance(judgement, permit, warning, logged)
 
     def run(self, clearance: Clearance, streams: Streams) -> Result:
-        """Run a cleared line, and log its end. The result has the judge's notes last."""
+        """Run a cleared line, and log its end.
+
+        The result has the runner's notes first, and then those that the judge knew beforehand.
+        """
         if not clearance.permit:
             raise ValueError("the line is refused")
         try:
@@ -168,7 +180,7 @@ class Session:
         return put(decision, own_terminal=self.ask)
 
     def keep(self, result: Result) -> Result:
-        """Take over the state that a line has left, if states are tracked."""
+        """Remember the folder, variables and status that a line left, if `track` was called."""
         if state := self.state:
             left = (result.state or state)._replace(status=result.status)
             self.move_to(vetted(left, self.policy))

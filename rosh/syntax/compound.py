@@ -18,8 +18,9 @@ TERMINATORS = (";;", ";&", ";;&")
 
 
 class Compounds(Conditionals):
-    # Bash 5.2 runs a substitution as it prints it back, and beside a here-document it drops a `;`,
-    # which joins two commands. Whether this substitution holds something that could suffer.
+    # Bash 5.2 prints a substitution back from its tree, and runs that text. Beside a here-document
+    # it drops a `;`, which joins two commands. This says whether the current substitution has a
+    # `;`, `&` or compound command that could be hit.
     misprinted = False
 
     def commands(self) -> Sequence:

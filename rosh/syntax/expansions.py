@@ -1,4 +1,4 @@
-"""What follows a `$`: parameters, and arithmetic with its kin, subscripts."""
+"""What follows a `$`: parameters, arithmetic and subscripts."""
 
 from rosh.syntax.nodes import Arithmetic, Parameter, ParseError, Part, Text, Word
 from rosh.syntax.source import PROCESS, QUOTING, deferred
@@ -229,7 +229,10 @@ class Expansions(Words):
             may_substitute |= character == "["
             if character in "{}" or (may_substitute and text.startswith(PROCESS, at - 1)):
                 raise self.quirk(f"this `{character}` in arithmetic or a subscript", at, at + 1)
-            depth += (character == opener) - (character == closer)
+            if character == opener:
+                depth += 1
+            elif character == closer:
+                depth -= 1
             parts.append(Text(character, True))
             self.at += 1
         import re

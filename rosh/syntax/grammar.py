@@ -65,7 +65,8 @@ class Parser(Compounds):
                 token = self.look()
             command = Chain(tuple(links), tuple(operators))
         separated = token in (";", "&")
-        self.at += separated
+        if separated:
+            self.at += 1
         if separated and (self.waiting or self.bodies):
             self.misprinted = True
         if token == "&":

@@ -35,4 +35,5 @@ class Excerpt:
         return offset + self._lost[bisect_right(self.cuts, offset)]
 
     def after(self, offset: int) -> int:
+        """The reverse of `before`: where a character is in what is left."""
         return offset - self._lost[bisect_left(self._pieces, offset)]

@@ -70,7 +70,11 @@ class SimpleCommands(Redirects):
         return name if assigns and name.isascii() and name.isidentifier() else ""
 
     def _assignment(self, name: str, declared: bool, redirected: bool) -> Assignment:
-        """After `declare` or a redirect, bash's lexer may not expect subscripts or arrays."""
+        """Read an assignment.
+
+        After `declare` or a redirect, bash's lexer may not expect a subscript or an array, so fewer
+        forms are supported there.
+        """
         text, start = self.text, self.at
         self.at += len(name)
         subscript = self._assigned_subscript() if text.startswith("[", self.at) else None
@@ -110,7 +114,7 @@ class SimpleCommands(Redirects):
             raise self.quirk("a subscript with no `=` after it", start, self.at)
         if append:
             self.findings.posix = False
-        self.at += 1 + append
+        self.at += len("+=" if append else "=")
         return append
 
     def _elements(self) -> tuple[Assignment, ...]:

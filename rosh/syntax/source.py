@@ -28,8 +28,9 @@ _LONG_OPERATORS = {*PROCESS, ";;", ";&", ";;&", "&&", "&>", "&>>", "||", "|&"}
 _LONG_OPERATORS |= {"<<", "<<<", "<<-", "<&", "<>", ">>", ">&", ">|"}
 COMPLEX = "$word"  # the token of any word that is more than plain characters
 
-# What counting parentheses must step over, and (in the group) what defeats the count. Bash counts
-# up to three times, by different rules, and once on text that it has printed back from a tree.
+# For `closer`, which counts parentheses. This matches a parenthesis, or quoted text to step over.
+# The last group matches text at which rosh gives up: bash counts up to three times, by different
+# rules, and those could disagree on it.
 _COUNTED = r"""(?sx) [()] | \\. | '[^']*' | `[^`'"()\\\#]*`
     | "(?>(?: [^"\\`$] | \\. | \$\{[^"'`{}()\\]*\} | \$(?![({]) )*)"
     | ( ["'`] | \$' | (?<=[\s;&|()])\# | \bcase\s )"""
@@ -41,7 +42,7 @@ class Findings:
     posix = True
     open_document = False
     extglob = False  # an earlier line has `shopt -s extglob`
-    extglob_follows = False  # this line or an earlier one has
+    extglob_follows = False  # the current line has it, or an earlier one
     bang_parenthesis = False  # a `!(` has been read as a negation
     depth = 0
     documents = 0  # here-documents so far
@@ -149,6 +150,7 @@ class Source:
         raise self.error("incomplete", message, start, start + len(opener))
 
     def descend(self, start: int) -> None:
+        """Enter one more level of nesting, which `ascend` leaves."""
         self.findings.depth += 1
         if self.findings.depth > LIMIT_NESTING:
             raise self.error("limit", TOO_DEEP, start, start + 1)
@@ -180,6 +182,7 @@ class Source:
         return ParseError(kind, message, self.origin[min(start, size)], self.origin[min(end, size)])
 
     def quirk(self, what: str, start: int, end: int) -> ParseError:
+        """The error for text that bash may accept, but could read differently from rosh."""
         return self.error("unsupported", f"rosh cannot be sure how bash reads {what}", start, end)
 
     def unclosed(self, what: str, start: int, length: int = 1) -> ParseError:
@@ -203,7 +206,10 @@ class Source:
 
 
 def deferred(error: ParseError, place: str) -> ParseError:
-    """Bash meets an error in such a place only while it runs the line, and then carries on."""
+    """A syntax error in a place that bash reads only while the line runs, such as backquotes.
+
+    Bash carries on after such an error, so the text is unsupported rather than invalid.
+    """
     if error.kind in ("limit", "unsupported"):
         return error
     return ParseError("unsupported", f"{place}, {error.message}", error.start, error.end)

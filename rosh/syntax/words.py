@@ -133,6 +133,7 @@ class Words(Source):
         return word
 
     def finish(self, parts: list[Part], start: int) -> Word:
+        """Make the word that began at `start` and ends here."""
         return new(Word, (merged(parts), self.origin[start], self.origin[self.at]))
 
     def run(self, stops: frozenset[str], parts: list[Part], quoted: bool) -> str:
@@ -263,6 +264,7 @@ class Words(Source):
 
 
 def _is_live(quoted: str) -> bool:
+    """Whether a text holds a substitution or an expansion that bash could act on."""
     import re
 
     return re.search(_LIVE, quoted) is not None

@@ -1,8 +1,13 @@
+from typing import get_args
+
 import pytest
 
+from rosh.base import terms
 from rosh.base.errors import PolicyError
+from rosh.policy.catalogue import ROLES
 from rosh.policy.entry import ArgumentSpec
 from rosh.policy.examples import build_whole
+from rosh.policy.validation import schema
 
 TOOL = """
 summary = "does things"
@@ -145,3 +150,16 @@ def test_a_fault_in_an_entry_names_its_line(catalogue, text, message):
 def test_a_command_can_follow_assignments(catalogue):
     operands = catalogue(env='operands = ["ASSIGNMENT...", "COMMAND"]')["env"].operands
     assert [spec.roles for spec in operands] == [("ASSIGNMENT",), ("COMMAND",)]
+
+
+def test_a_file_may_name_exactly_the_values_that_the_types_have():
+    keys = schema("command")["properties"]
+    written = {
+        terms.Role: ROLES,
+        terms.Reader: keys["reader"]["enum"],
+        terms.Syntax: keys["syntax"]["enum"],
+        terms.Opening: keys["opens"]["items"]["enum"],
+        terms.Completion: keys["completes"]["additionalProperties"]["enum"],
+    }
+    for kind, values in written.items():
+        assert set(values) == set(get_args(kind))

@@ -44,19 +44,37 @@ def convert(path: str, settings: Table) -> Conversion:
     # `/path` starts at the user's settings folder for that file, and at the project for any other.
     folder = os.path.dirname(os.path.abspath(path))
     is_users = folder == os.path.expanduser("~/.claude")
-    add(conversion, permissions(path, settings, ["~/.claude" if is_users else WORKSPACE]))
+    rules = permissions(path, settings, ["~/.claude" if is_users else WORKSPACE])
+    for rule in filter(_is_misnamed, rules):
+        conversion.leave_out(rule.text, rule.verdict, "write it as Bash(...) or Read(...)")
+    add(conversion, (rule for rule in rules if not _is_misnamed(rule)))
     for key in sorted(settings.keys() - {"$schema", "permissions", "sandbox"}):
-        conversion.pass_over(key)
+        _leave_key(conversion, key, settings[key])
     for key, value in settings["permissions"].items():
         if key == CLOSES_OUTSIDE and value:
             conversion.add("outside_workspace", "*", "deny")
         elif key not in WEAKEST_FIRST:
-            conversion.pass_over(f"permissions.{key}")
+            _leave_key(conversion, f"permissions.{key}", value)
     if conversion.ignores_case:
         conversion.notes.append("case counts in a path here: `*.pem` does not match KEY.PEM")
     if "sandbox" in settings:
         conversion.leave_out("sandbox", "deny", "put what it hides in [paths]")
     return conversion
+
+
+def _is_misnamed(rule: Permission) -> bool:
+    """Cursor's files have the same shape, with `Shell(...)`. People also type `bash(...)`."""
+    tool = rule.text.partition("(")[0].strip()
+    return tool not in ("Bash", "Read") and tool.lower() in ("bash", "read", "shell")
+
+
+def _leave_key(conversion: Conversion, key: str, value: Any) -> None:
+    """Denials under a key that is misspelt, misplaced or outdated get a warning, not a remark."""
+    denies = re.search(r"den(y|ied)|disallow", key.lower()) and re.search("Bash|Read", str(value))
+    if denies or (key == "ignorePatterns" and value):
+        conversion.leave_out(key, "deny", "put its rules in `permissions.deny`")
+    else:
+        conversion.pass_over(key)
 
 
 def permissions(file: str, settings: Any, bases: Sequence[str]) -> list[Permission]:
@@ -109,7 +127,9 @@ def _add_command(conversion: Conversion, rule: Permission, reason: str) -> None:
     if _spans_commands(rule):
         conversion.leave_spanning(rule.text, rule.verdict)
     if rule.verdict != "allow":
-        conversion.add("rules", pattern, rule.verdict, reason)
+        # rosh joins a command's words by single spaces, so `git show :*` needs the second form.
+        for form in (pattern, " ".join(pattern.split())):
+            conversion.add("rules", form, rule.verdict, reason)
     elif "?" in pattern:
         conversion.leave_out(rule.text, "allow", "rosh would read its `?` or `\\*` as a wildcard")
     elif not _spans_commands(rule):

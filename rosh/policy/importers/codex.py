@@ -11,7 +11,7 @@ import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rosh.policy.importers.conversion import WEAKEST_FIRST, Conversion
-from rosh.policy.validation import error_at
+from rosh.policy.validation import error_at, suggestion
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _VERDICTS: dict[str, Verdict] = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
 _MOST_FORMS = 10_000
+_READ = ("pattern", "decision", "justification")
+_ARGUMENTS = (*_READ, "match", "not_match")  # the last two are a rule's own examples
 
 
 class Prefix(NamedTuple):
@@ -77,8 +79,8 @@ def _statements(
                         names[name] = item
                         yield from _statements(conversion, path, body, names)
                 case ast.Expr(ast.Call(ast.Name("prefix_rule"), ordered, named)):
-                    wanted = ("pattern", "decision", "justification")
-                    options = {k.arg: _value(k.value, names) for k in named if k.arg in wanted}
+                    _check_names(named)
+                    options = {k.arg: _value(k.value, names) for k in named if k.arg in _READ}
                     if len(ordered) > 2 or any(keyword.arg is None for keyword in named):
                         raise LookupError
                     yield from expanded(*(_value(node, names) for node in ordered), **options)
@@ -99,6 +101,13 @@ def _statements(
                 f"line {statement.lineno}, `{_start(statement)}`, is not enforced: "
                 "rosh reads only prefix_rule, lists, names and for loops"
             )
+
+
+def _check_names(keywords: list[ast.keyword]) -> None:
+    """A rule without `decision` allows, so a misspelt one must not be passed over."""
+    for name in (keyword.arg for keyword in keywords):
+        if name and name not in _ARGUMENTS:
+            raise TypeError(f"prefix_rule has no `{name}`; {suggestion(name, _ARGUMENTS)}")
 
 
 def _value(node: ast.expr, names: dict[str, Any]) -> Any:

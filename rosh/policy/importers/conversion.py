@@ -22,11 +22,12 @@ class Conversion:
         self.origin = origin  # the tool whose rules these are
         self.settings: Table = {}
         self.sections: dict[Section, Table] = {"rules": {}, "paths": {}, "outside_workspace": {}}
-        self.notes: list[str] = []  # on what is left out or changed, and lets nothing more through
-        self.lost: list[str] = []  # on refusals that rosh has no way to write
-        self.spanning: list[str] = []  # on refusals that only a whole line's text could match
-        self.covers_other_tools = False  # such as those that edit files
-        self.ignores_case = False  # in paths, where rosh does not
+        # Messages for the user, about three kinds of rule that did not carry over as written:
+        self.notes: list[str] = []  # those whose loss lets nothing more through
+        self.lost: list[str] = []  # refusals that rosh has no way to write
+        self.spanning: list[str] = []  # refusals that only a whole line's text could match
+        self.covers_other_tools = False  # the source has rules for tools such as an editor
+        self.ignores_case = False  # the source ignores case in paths, and rosh does not
         self.opens_outside = False  # the source asks before a read outside the workspace
 
     def add(self, section: Section, pattern: str, verdict: Verdict, reason: str = "") -> None:
@@ -61,7 +62,8 @@ class Conversion:
             self.add("rules", text, verdict, reason)
         if not patterns.exact:
             self.notes.append(f"`{what}` is widened to: {', '.join(patterns.texts)}")
-            for text in denials if verdict == "ask" else ():  # which it must not soften
+            # A widened `ask` must not outweigh a denial, so the denials move to the end again.
+            for text in denials if verdict == "ask" else ():
                 del rules[text]
                 rules[text] = denials[text]
 

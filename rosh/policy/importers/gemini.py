@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 _VERDICTS: dict[str, Verdict] = {"allow": "allow", "ask_user": "ask", "deny": "deny"}
 _SHELL = {"run_shell_command", "ShellTool", "*"}
 _CONDITIONS = ("commandPrefix", "commandRegex", "argsPattern")
+_KEYS = {
+    *_CONDITIONS,
+    *("toolName", "decision", "priority", "denyMessage", "deny_message", "name", "description"),
+    *("modes", "subagent", "interactive", "mcpName", "toolAnnotations"),
+    *("allowRedirection", "allow_redirection"),
+    *("allowCommandSubstitution", "allow_command_substitution"),
+}
 
 
 def convert(path: str, text: str) -> Conversion:
@@ -52,6 +59,9 @@ def add(conversion: Conversion, weakest_first: Iterable[Table]) -> None:
         others = "mcpName" in rule or "toolAnnotations" in rule
         if others or not (_SHELL | {"read_file"}).intersection(tools):
             conversion.pass_over(what)
+        elif verdict == "allow" and (unknown := rule.keys() - _KEYS):
+            # If it is a misspelt condition, the rule would allow every command.
+            conversion.leave_out(what, verdict, f"rosh does not know its key `{min(unknown)}`")
         elif sometimes and (verdict == "allow" or not conditions):
             conversion.leave_out(what, verdict, "it holds only in some modes or subagents")
         else:

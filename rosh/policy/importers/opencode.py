@@ -1,13 +1,14 @@
 """opencode's `permission`, as rosh's rules. The last match wins, across all its keys."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from rosh.base.errors import PolicyError
 from rosh.base.patterns import matches
 from rosh.policy.importers import wildcards
-from rosh.policy.importers.conversion import WEAKEST_FIRST, Conversion
+from rosh.policy.importers.conversion import BEYOND_A_COMMAND, WEAKEST_FIRST, Conversion
 from rosh.policy.model import Table
 
 _SURFACES = ("bash", "read", "external_directory")
@@ -37,6 +38,8 @@ def convert(path: str, config: Table) -> Conversion:
         if key in ("agent", "mode") and isinstance(config[key], dict):
             for name, agent in config[key].items():
                 _leave_agent(conversion, path, f"{key}.{name}", agent)
+        elif key == "permissions":
+            conversion.leave_out(key, "deny", "rosh reads only the table `permission`")
         elif key not in ("$schema", "permission", "tools"):
             conversion.pass_over(key)
     if isinstance(config.get("permission"), dict):
@@ -63,6 +66,8 @@ def add(conversion: Conversion, path: str, configs: list[Table]) -> None:
                     yield rule
 
     for pattern, verdict, _ in written("bash"):
+        if verdict != "allow" and re.search(BEYOND_A_COMMAND, pattern):
+            conversion.leave_spanning(pattern, verdict)
         conversion.add("rules", pattern, verdict)
     wildcards.add_paths(conversion, "paths", written("read"))
 

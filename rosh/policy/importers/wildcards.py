@@ -21,7 +21,10 @@ Written = tuple[str, "Verdict", str]  # a pattern, its verdict and its reason
 
 
 def add_paths(conversion: Conversion, section: Section, rules: Iterable[Written]) -> None:
-    """Leading allows are left out: idle in the source, they would bare readonly's secrets."""
+    """An allow that comes before every refusal is left out.
+
+    It has no effect in the source, but here it would open the secrets that `readonly` hides.
+    """
     denied = False
     for pattern, verdict, reason in rules:
         if pattern and not pattern.strip("*"):

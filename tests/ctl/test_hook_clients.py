@@ -41,6 +41,10 @@ def test_cursor_is_answered_in_its_own_form(client, place):
         ("grep -r x .", "deny"),
         ("git status", "deny"),
         ("printenv", "deny"),
+        ('pr""intenv', "deny"),
+        (r"$'\x65nv'", "deny"),
+        ("jq -n {e,}nv", "deny"),
+        ("readonly", "deny"),
         ('echo "$API_TOKEN"', "deny"),
     ],
 )

@@ -33,14 +33,15 @@ if TYPE_CHECKING:
 _FOLDER_REMARK = "A `cd` lasts only to the end of its line. The next line starts in {} again."
 # Outside rosh, secret variables are still set, and $TMPDIR is no scratch folder.
 _READS_VARIABLES = (
-    r"\$[{A-Za-z_]|ENV|\b(env|printenv|envsubst|set|export|declare|typeset|compgen|ps)\b"
+    r"\$[{A-Za-z_]|ENV"
+    r"|\b(env|printenv|envsubst|set|export|declare|typeset|local|readonly|compgen|ps)\b"
 )
 
 
 def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None) -> Ruling:
     """`own` holds the client's rules, and `policy` is the choice to pass on to rosh."""
     line = call.line
-    if call.rewritable and (hooked := envelopes.hooked(line)):  # by another of rosh's hooks
+    if call.rewritable and (hooked := envelopes.hooked(line)):  # a second hook of rosh's ran first
         line = hooked.line
     decision = decide(line, context)
     judgement = alone = decision.judgement
@@ -115,7 +116,7 @@ def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
     judgement = decision.judgement
     needs = judgement.needs
     prepared = (needs.insertions, needs.environment, needs.repositories, needs.guards, needs.files)
-    if judgement.verdict == "allow" and (any(prepared) or re.search(_READS_VARIABLES, call.line)):
+    if judgement.verdict == "allow" and (any(prepared) or _reads_variables(call.line, judgement)):
         message = f"this is safe only with the settings that rosh gives it, but {why}"
         judgement = judgement.refused_for(Reason("ask", "no-sandbox", message, 0, len(call.line)))
     if judgement.verdict == "allow":
@@ -128,6 +129,12 @@ def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
         )
     # No policy and no console can give this line what it lacks here.
     return _deny(decision, judgement, "do without it, or ask the user to run it")
+
+
+def _reads_variables(line: str, judgement: Judgement) -> bool:
+    """The steps have the words as bash will see them, so quotes and braces hide no name."""
+    words = (word for step in judgement.steps for word in step.words)
+    return any(re.search(_READS_VARIABLES, text) for text in (line, *words))
 
 
 def _deny(decision: Decision, judgement: Judgement, advice: str = "") -> Ruling:
@@ -145,7 +152,7 @@ def _rewritten(call: ShellCall, line: str, policy: str | None, rules: str | None
 def _on_whole_line(line: str, own: Conversion) -> Iterator[Reason]:
     """Clients also match their rules against text that holds pipes and redirects."""
     rules = {pattern: verdict_of(rule) for pattern, rule in own.sections["rules"].items()}
-    has_exceptions = "allow" in rules.values()  # which hold for one command, and not for a line
+    has_exceptions = "allow" in rules.values()  # an exception covers only one command
     for pattern, verdict in rules.items():
         spans = re.search(BEYOND_A_COMMAND, pattern)
         if verdict == "allow" or (has_exceptions and not spans):

@@ -39,13 +39,13 @@ class Shell:
     ) -> None:
         """`env` takes the place of this process's variables. `ask` answers for an `ask` verdict."""
         require_linux()
-        folder = os.path.abspath(folder)
+        folder = os.path.abspath(os.fsdecode(folder))
         if not os.path.isdir(folder):
             raise NotADirectoryError(f"a shell cannot start in {folder}, which is not a folder")
         if not callable(ask) and ask not in ("console", "nobody"):
             raise ValueError(f'ask must be a function, "console" or "nobody", not {ask!r}')
         environment = _checked(os.environ if env is None else env)
-        chosen = None if policy is None else os.fspath(policy)
+        chosen = None if policy is None else os.fsdecode(policy)
         settings = {
             "folder": folder,
             "policy": chosen,
@@ -94,6 +94,7 @@ class Shell:
 
         Of each stream `max_output` bytes are kept, from its start and its end.
         """
+        _check_options(timeout, input, max_output)
         return self._run(Call(self._pool, timeout), line, timeout, input, max_output, _no_loop)
 
     async def arun(
@@ -105,6 +106,7 @@ class Shell:
         max_output: int | None = MAX_OUTPUT,
     ) -> Result:
         """Like `run`. Cancelling it ends every process of the line before it returns."""
+        _check_options(timeout, input, max_output)
         call, loop = Call(self._pool, timeout), asyncio.get_running_loop()
         cancelled = loop.create_future()
 
@@ -117,7 +119,9 @@ class Shell:
         except asyncio.CancelledError:
             call.cancel()
             cancelled.set_result(None)
-            if not call.asking:  # a function that blocks cannot be hurried, and nothing runs yet
+            # A blocking `ask` function cannot be interrupted. Its line has not started, and will
+            # not, so there is nothing to wait for.
+            if not call.asking:
                 with suppress(Exception):
                     await asyncio.shield(done)
             raise
@@ -131,6 +135,12 @@ class Shell:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.close)
 
     def _request(self, action: str, line: str = "") -> Any:
         return Call(self._pool).make((action, _text(line), tuple(self._state)))
@@ -147,11 +157,9 @@ class Shell:
         def ask(fields: dict[str, Any]) -> bool:
             fields["reasons"] = _reasons(fields)
             answer = self._asker(Question(**fields)) if self._asker else False
-            # Only True approves: "no" is true too.
+            # Only True approves. A text such as "no" would pass a test for truth.
             return (wait_for(answer) if inspect.isawaitable(answer) else answer) is True
 
-        if max_output is not None and max_output < 0:
-            raise ValueError("max_output cannot be negative; None keeps all output")
         stdout, stderr = Capture("the output", max_output), Capture("standard error", max_output)
         data = given.encode(errors="surrogateescape") if isinstance(given, str) else given
         before = self._state
@@ -185,6 +193,20 @@ def _text(line: object) -> str:
     if not isinstance(line, str):
         raise TypeError(f"a line is a str, not {type(line).__name__}; shlex.join makes one")
     return "".join(line) if type(line) is not str else line  # marshal takes no subclass
+
+
+def _check_options(timeout: object, given: object, max_output: object) -> None:
+    """A mistake must be raised before the line starts, and not after an approved line has run."""
+    if not isinstance(timeout, int | float | None):
+        raise TypeError(f"timeout is a number of seconds, not {type(timeout).__name__}")
+    if timeout is not None and not timeout >= 0:
+        raise ValueError(f"timeout must be 0 or more, not {timeout}; None sets no limit")
+    if not isinstance(given, str | bytes | bytearray | memoryview | None):
+        raise TypeError(f"input is a str or bytes, not {type(given).__name__}")
+    if not isinstance(max_output, int | None):
+        raise TypeError(f"max_output is a whole number of bytes, not {type(max_output).__name__}")
+    if max_output is not None and max_output < 0:
+        raise ValueError("max_output cannot be negative; None keeps all output")
 
 
 def _checked(environment: Mapping[str, object]) -> dict[str, str]:
@@ -223,5 +245,6 @@ def _in_thread(work: Callable[[], _T]) -> asyncio.Future[_T]:
 
     threading.Thread(target=attend, name="rosh", daemon=True).start()
     done = asyncio.wrap_future(future)
-    done.add_done_callback(lambda _: done.cancelled() or done.exception())  # or asyncio logs it
+    # asyncio logs an exception that nobody has fetched, as after a cancelled call.
+    done.add_done_callback(lambda _: done.cancelled() or done.exception())
     return done

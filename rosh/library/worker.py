@@ -123,7 +123,7 @@ def _run(session: _Session, line: str, descriptors: list[int]) -> object:
 
 
 def _check_folder(session: _Session) -> None:
-    """The line was meant for that folder, so it must not run elsewhere. The next one may."""
+    """If the shell's folder is gone, refuse this line, and move up for the next one."""
     lost = folder = session.folder
     while not os.path.isdir(as_lines_see(session.context, folder)):
         folder = os.path.dirname(folder)
@@ -173,5 +173,5 @@ def main() -> None:
             answer = "failed", repr(error)
         for descriptor in descriptors:
             os.close(descriptor)
-        # Parsing a policy file, for want of a cached one, doubles the cost of each later fork.
+        # The last item says whether this worker is heavy, which workers.py explains.
         wire.send(channel, (*answer, "rosh.policy.validation" in sys.modules))

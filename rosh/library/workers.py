@@ -11,17 +11,19 @@ from contextlib import contextmanager, suppress
 from rosh.base.resources import PACKAGE
 from rosh.library import wire
 
-# Isolated, so that no file in the workspace can stand in for a module. It is this very rosh that
-# is imported, and the folder that holds it may hold its dependencies too.
+# A worker starts with `python -I`, so that no file in the workspace can stand in for a module. It
+# imports the caller's own copy of rosh. That copy's folder then goes to the end of the path, since
+# it may hold rosh's dependencies too.
 _START = (
     "import sys; sys.path.insert(0, sys.argv[1]); import rosh; sys.path.append(sys.path.pop(0));"
     "from rosh.library.worker import main; main()"
 )
 _MOST_IDLE = 8
-# A heavy worker is replaced after a number of calls. That doubles each time, since the new one
-# is heavy too where the policy's cache cannot be written.
+# A worker that had to parse the policy is "heavy": it is larger, so each line's fork is slower.
+# It is replaced after this many calls, by one that finds the policy in the cache. The number
+# doubles each time, because every worker is heavy where the cache cannot be written.
 _FIRST_REPLACEMENT = 8
-_PATIENCE = 5.0  # seconds; a line has one to tidy up after SIGTERM, and is then killed
+_PATIENCE = 5.0  # seconds to wait for a worker to end; its line is killed after the first
 
 
 class Worker:

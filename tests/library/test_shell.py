@@ -304,6 +304,16 @@ def test_a_worker_that_had_to_parse_the_policy_gives_way_to_a_lighter_one(shell)
     assert first.heavy and not first.alive and not worker().heavy
 
 
+def test_async_with_closes_the_shell(shell):
+    async def use():
+        async with shell as entered:
+            return await entered.arun("echo a")
+
+    assert asyncio.run(use()).stdout == "a\n"
+    with pytest.raises(ValueError, match="closed"):
+        shell.run("echo b")
+
+
 def test_the_variables_are_those_given_less_the_secrets(make, place):
     shell = make(env=place.env | {"COLOUR": "red", "API_TOKEN": "hidden"})
     assert shell.run("printenv COLOUR API_TOKEN").stdout == "red\n"
@@ -318,6 +328,11 @@ def test_the_variables_are_those_given_less_the_secrets(make, place):
         (lambda make: make(ask=True), ValueError, "must be a function"),
         (lambda make: make().run(["ls"]), TypeError, "shlex.join"),
         (lambda make: make().run("ls", max_output=-1), ValueError, "negative"),
+        (lambda make: make().run("ls", max_output=1e6), TypeError, "whole number"),
+        (lambda make: make().run("ls", timeout=-1), ValueError, "None sets no limit"),
+        (lambda make: make().run("ls", timeout=float("nan")), ValueError, "0 or more"),
+        (lambda make: asyncio.run(make().arun("ls", "5")), TypeError, "number of seconds"),
+        (lambda make: make().run("ls", input=0), TypeError, "str or bytes"),
     ],
 )
 def test_a_callers_mistake_is_named(make, mistake, error, message):

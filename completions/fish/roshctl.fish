@@ -322,6 +322,7 @@ complete -c roshctl -n '__roshctl_at roshctl hook' -l plan-only -d 'answer only 
 complete -c roshctl -n '__roshctl_at roshctl mcp' -f
 complete -c roshctl -n '__roshctl_at roshctl mcp' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl mcp' -l policy -r -a 'dev draft ops readonly strict aws az ceph consul crictl curl docker downloads etcdctl gcloud gh glab gsutil helm kubectl login metadata mysql oc podman postgres probes redis registries remotes systemd terraform vault' -F -d 'in place of the default'
+complete -c roshctl -n '__roshctl_at roshctl mcp' -l folder -r -F -d 'start the shell there, and not in the current folder'
 complete -c roshctl -n '__roshctl_at roshctl mcp' -l ssh -r -f -d 'also run lines on these hosts, whose shell must be a locked rosh'
 complete -c roshctl -n '__roshctl_at roshctl mcp' -l ask -d 'put lines that need approval to `roshctl approve`; `run` is then not read-only'
 complete -c roshctl -n '__roshctl_at roshctl doctor' -f

@@ -89,6 +89,27 @@ def test_the_description_and_the_hint_follow_the_policy(talk, place):
     talk(conversation, "--policy", "strict")
 
 
+def test_a_folder_whose_name_is_not_utf_8_does_not_end_the_server(talk, place):
+    (place.project / "caf\udce9").mkdir()
+
+    async def conversation(client):
+        await run(client, "cd caf*")
+        assert "caf\\xe9" in (await tools(client))["run"].description
+
+    talk(conversation)
+
+
+def test_the_project_of_the_named_folder_has_its_say(talk, place):
+    place.write(place.home / "other/.rosh.toml", '[rules]\n"tac *" = "deny"\n')
+
+    async def conversation(client):
+        assert await run(client, "pwd") == (False, f"{place.home}/other")
+        failed, text = await run(client, "tac a")
+        assert failed and "denied" in text
+
+    talk(conversation, "--folder", "~/other")
+
+
 def test_a_server_that_asks_is_not_read_only(talk):
     async def conversation(client):
         assert (await tools(client))["run"].annotations.read_only_hint is False
@@ -101,6 +122,7 @@ def test_a_server_that_asks_is_not_read_only(talk):
     [
         ("sys.modules['mcp'] = None", (), "rosh-shell[mcp]"),
         ("", ("--policy", "redonly"), "did you mean"),
+        ("", ("--folder", "missing"), "not a folder"),
         ("", ("--ssh=-oProxyCommand=x",), "is not a host"),
     ],
 )

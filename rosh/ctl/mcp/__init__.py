@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import importlib.util
+import os
 import shutil
 from typing import Literal
 
@@ -13,6 +14,7 @@ from rosh.library.shell import Shell
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", metavar="NAME|FILE", help="in place of the default")
+    parser.add_argument("--folder", help="start the shell there, and not in the current folder")
     parser.add_argument(
         "--ssh",
         nargs="+",
@@ -36,9 +38,14 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"`{host}` is not a host; give each as ssh takes it, like user@web1")
     if arguments.ssh and not shutil.which("ssh"):
         raise UsageError("--ssh needs OpenSSH's `ssh` on PATH")
+    # A client starts the server without a shell, so nothing else would expand a `~`.
+    folder = os.path.expanduser(arguments.folder or process.folder())
+    policy = arguments.policy and os.path.expanduser(arguments.policy)
+    if not os.path.isdir(folder):
+        raise UsageError(f"the shell cannot start in {folder}, which is not a folder")
     from rosh.ctl.mcp.server import Tools, serve
 
     ask: Literal["console", "nobody"] = "console" if arguments.ask else "nobody"
-    with Shell(process.folder(), arguments.policy, process.environment(), ask) as shell:
+    with Shell(folder, policy, process.environment(), ask) as shell:
         asyncio.run(serve(Tools(shell, list(dict.fromkeys(arguments.ssh)), arguments.ask)))
     return 0

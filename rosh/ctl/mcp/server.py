@@ -56,7 +56,8 @@ class Tools:
         sentences = [
             "Run a line of bash, and give its output.",
             " ".join(self._shell.instructions().split()),
-            f"It is in {self._shell.folder}, and keeps its folder and variables from line to line.",
+            f"The shell is in {self._shell.folder}.",
+            "The folder and variables last from line to line. Functions and options do not.",
         ]
         if self._hosts:
             sentences.append(
@@ -72,7 +73,7 @@ class Tools:
     def _tool(self, name: str, description: str, read_only: bool) -> types.Tool:
         return types.Tool(
             name=name,
-            description=description,
+            description=escape(description),  # a path that is not UTF-8 cannot be sent as JSON
             input_schema=self._schemas[name],
             annotations=types.ToolAnnotations(read_only_hint=read_only),
         )
@@ -107,7 +108,7 @@ class Tools:
         share = max(_MAX_OUTPUT // len(hosts), _LEAST_OUTPUT)
         results = await asyncio.gather(*(ssh.run(host, command, timeout, share) for host in hosts))
         texts = [f"== {host} ==\n{r.text}\n" for host, r in zip(hosts, results, strict=True)]
-        # A client may drop the content of an error, so one host's is not the call's.
+        # A client may drop an error's content, so the call fails only if every host does.
         return _answer(texts, all(map(_failed, results)))
 
 
@@ -123,7 +124,7 @@ def _schema(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _failed(result: Result) -> bool:
-    """A status such as grep's 1 is an answer. A line that was refused or cut off has none."""
+    """Whether the line was refused or cut off. A status such as grep's 1 is a normal answer."""
     return result.refused or any(note.code == "limit" for note in result.notes)
 
 

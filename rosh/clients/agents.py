@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 from rosh.clients import homes
 
 # `steps` are printed for a person to follow. roshctl makes the other changes itself.
-Way = Literal["shell", "hook", "extension", "mcp", "steps"]
+# `both` is the shell and the hook, for a client whose shell is rosh only under another command.
+Way = Literal["shell", "hook", "both", "extension", "mcp", "steps"]
 
 
 class Agent(NamedTuple):
     title: str
     ways: tuple[Way, ...]  # the first is the default
-    commands: tuple[str, ...]  # any of which shows that it is installed
+    commands: tuple[str, ...]  # the agent is installed if one of these is on PATH
     planning: Way | None = None  # the way that can apply rosh to its read-only mode alone
 
     @property
@@ -25,14 +26,14 @@ class Agent(NamedTuple):
 AGENTS = {
     "pi": Agent("pi", ("shell", "extension"), ("pi",), "extension"),
     "opencode": Agent("opencode", ("shell",), ("opencode",), "extension"),
-    "gemini": Agent("Gemini CLI", ("hook", "shell"), ("gemini",)),
+    "gemini": Agent("Gemini CLI", ("both", "hook", "shell"), ("gemini",)),
     "claude": Agent("Claude Code", ("shell", "hook"), ("claude",), "hook"),
     "codex": Agent("Codex", ("hook", "steps"), ("codex",), "hook"),
     "copilot": Agent("Copilot CLI", ("hook",), ("copilot",)),
     "vscode": Agent("VS Code", ("hook",), ("code", "code-insiders")),
     "cursor": Agent("Cursor", ("hook",), ("cursor", "cursor-agent")),
     "amp": Agent("Amp", ("mcp",), ("amp",)),
-    "cline": Agent("Cline", ("mcp",), ()),
+    "cline": Agent("Cline", ("mcp",), ("cline",)),
     "kiro": Agent("Kiro", ("mcp",), ("kiro", "kiro-cli")),
     "openhands": Agent("OpenHands", ("mcp",), ("openhands",)),
     "qwen": Agent("Qwen Code", ("mcp",), ("qwen",)),
@@ -58,7 +59,7 @@ def folder_of(client: str, environment: Mapping[str, str]) -> str | None:
         "vscode": homes.vscode(),
         "cursor": f"{home}/.cursor",
         "amp": homes.configuration("amp"),
-        "cline": f"{homes.vscode()}/globalStorage/saoudrizwan.claude-dev/settings",
+        "cline": homes.cline(environment),
         "kiro": f"{home}/.kiro",
         "openhands": f"{home}/.openhands",
         "qwen": f"{home}/.qwen",

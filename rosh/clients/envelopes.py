@@ -114,7 +114,7 @@ def claude(text: str) -> Envelope | None:
 
 
 def hooked(text: str) -> Hooked | None:
-    """The line inside what a hook has made of it. Its --policy is dropped: the reader's decides."""
+    """The line inside what a hook has made of it. Its --policy is ignored: a model can type one."""
     found = " -c -- " in text and re.fullmatch(_HOOKED, text, re.DOTALL)
     if not found or os.path.basename(_unquoted(found["program"])) != "rosh":
         return None

@@ -50,7 +50,8 @@ rosh adds a clear refusal before a line starts. Inside that sandbox rosh cannot 
     "codex hook": """\
 Codex passes over a new or changed hook until you trust it: start codex, and enter /hooks.
 rosh then guards its command lines. But its model can name another shell for a line, and
-apply_patch changes files without one, so keep `--sandbox read-only` too.""",
+apply_patch changes files without one, so keep `--sandbox read-only` too.
+To give Codex an account whose shell is rosh instead, see: roshctl setup codex --login-shell""",
     "copilot": """\
 rosh guards Copilot CLI's bash tool and nothing else. create and edit change files without a
 shell, and view can read secrets. To name the tools that it may use, start it as:
@@ -76,6 +77,10 @@ those tools to "Never Allow". Other extensions run outside rosh.""",
     "mini-swe-agent": """\
 The shell is mini-swe-agent's only tool, so rosh guards all that its model does.""",
 }
+
+_BOTH = """\
+Plain `gemini` reaches rosh through a hook. `gemini-rosh`, in ~/.local/bin, starts it with rosh
+as its shell, which holds even where hooks are switched off."""
 
 _STEPS = {
     "mcp": """\
@@ -117,6 +122,8 @@ def boundary(wish: Wish) -> str:
     text = _BOUNDARIES.get(f"{wish.client} {wish.way}", _BOUNDARIES[wish.client])
     if (wish.client, wish.way) == ("gemini", "shell"):
         return f"Plain `gemini` still runs plain bash. Its hooks run through rosh too.\n{text}"
+    if wish.way == "both":
+        return f"{_BOTH}\n{text}"
     if wish.plan_only and wish.way == "hook":
         return f"This holds in plan mode only. In any other mode, lines run in plain bash.\n{text}"
     return text

@@ -41,6 +41,17 @@ def cursor(environment: Mapping[str, str]) -> str:
     return _placed(environment, "CURSOR_CONFIG_DIR", "~/.cursor")
 
 
+def cline(environment: Mapping[str, str]) -> str:
+    """Since version 4, Cline's editor extensions and its command share this folder."""
+    top = _placed(environment, "CLINE_DIR", "~/.cline")
+    return _placed(environment, "CLINE_DATA_DIR", f"{top}/data")
+
+
+def cline_servers(environment: Mapping[str, str]) -> str:
+    usual = f"{cline(environment)}/settings/cline_mcp_settings.json"
+    return _placed(environment, "CLINE_MCP_SETTINGS_PATH", usual)
+
+
 def vscode() -> str:
     return f"{configuration('Code')}/User"
 

@@ -22,16 +22,6 @@ _TOOL = (
     "Run a bash line in rosh, a shell that can read and cannot change anything. "
     "A line that would make a change is refused, or put to the user."
 )
-# Where each client lists its MCP servers: a file in its folder, and the key in that file.
-_SERVER_LISTS = {
-    "amp": ("settings.json", "amp.mcpServers"),
-    "cline": ("cline_mcp_settings.json", "mcpServers"),
-    "kiro": ("settings/mcp.json", "mcpServers"),
-    "openhands": ("mcp.json", "mcpServers"),
-    "qwen": ("settings.json", "mcpServers"),
-    "windsurf": ("mcp_config.json", "mcpServers"),
-    "zed": ("settings.json", "context_servers"),
-}
 
 _GEMINI_SHELL = """\
 # A script that begins `#!/usr/bin/env bash`, such as a version manager's shim, gets the real bash.
@@ -41,8 +31,12 @@ own={folder} rest=:$PATH:
 case $rest in *:"$own":*) rest=${{rest%%:"$own":*}}:${{rest#*:"$own":}} ;; esac
 rest=${{rest#:}} PATH=${{rest%:}}
 """
+_GEMINI_WITHOUT_HOOK = """\
+# Gemini CLI starts its hooks with this shell too. rosh's hook is not needed here.
+if [ "$2" = {hook} ]; then exit 0; fi
+"""
 _GEMINI_STARTER = """\
-[ -x {shell} ] || {{ echo "$0: run roshctl setup gemini --shell --write again" >&2; exit 1; }}
+[ -x {shell} ] || {{ echo "$0: run roshctl setup gemini --write again" >&2; exit 1; }}
 PATH={folder}:$PATH exec gemini "$@"
 """
 
@@ -64,20 +58,35 @@ def plan(wish: Wish, environment: Mapping[str, str]) -> Plan:
     if not environment.get("HOME", "").startswith("/"):
         raise UsageError("HOME must name your home folder, which holds the client's settings")
     folder = str(agents.folder_of(wish.client, environment))
-    start = next(iter(agents.AGENTS[wish.client].commands), "code")
+    start = agents.AGENTS[wish.client].commands[0]
     if wish.way == "shell":
         return _shell(wish, folder, environment)
     if wish.way == "extension":
         return Plan(_extension(wish, folder, environment), None, start)
     if wish.way == "hook":
         return Plan({}, _hook(wish, folder, environment), start)
-    name, key = _SERVER_LISTS[wish.client]
+    if wish.way == "both":
+        starter = _gemini_starter(wish, environment)
+        return Plan(starter.scripts, _hook(wish, folder, environment), start)
+    return Plan({}, _server_setting(wish, folder, environment), start)
+
+
+def _server_setting(wish: Wish, folder: str, environment: Mapping[str, str]) -> Setting:
+    file, key = {
+        "amp": (_json_or_jsonc(f"{folder}/settings"), "amp.mcpServers"),
+        "cline": (homes.cline_servers(environment), "mcpServers"),
+        "kiro": (f"{folder}/settings/mcp.json", "mcpServers"),
+        "openhands": (f"{folder}/mcp.json", "mcpServers"),
+        "qwen": (f"{folder}/settings.json", "mcpServers"),
+        "windsurf": (f"{folder}/mcp_config.json", "mcpServers"),
+        "zed": (f"{folder}/settings.json", "context_servers"),
+    }[wish.client]
     comments = wish.client in ("amp", "qwen", "zed")
-    return Plan(
-        {},
-        Setting(f"{folder}/{name}", (key, "rosh"), server(wish.policy), comments=comments),
-        start,
-    )
+    return Setting(file, (key, "rosh"), server(wish.policy), comments=comments, mark=False)
+
+
+def _json_or_jsonc(stem: str) -> str:
+    return f"{stem}.jsonc" if os.path.exists(f"{stem}.jsonc") else f"{stem}.json"
 
 
 def server(policy: str | None) -> dict[str, Any]:
@@ -110,9 +119,7 @@ def _shell(wish: Wish, folder: str, environment: Mapping[str, str]) -> Plan:
     if wish.client == "pi":
         setting = Setting(f"{folder}/settings.json", ("shellPath",), shell, mark=False)
     elif wish.client == "opencode":
-        stem = f"{folder}/opencode"
-        file = f"{stem}.jsonc" if os.path.exists(f"{stem}.jsonc") else f"{stem}.json"
-        setting = Setting(file, ("shell",), shell, comments=True)
+        setting = Setting(_json_or_jsonc(f"{folder}/opencode"), ("shell",), shell, comments=True)
     else:
         setting = Setting(f"{folder}/settings.json", ("env", "CLAUDE_CODE_SHELL"), shell)
     return Plan({shell: text}, setting, wish.client)
@@ -122,7 +129,10 @@ def _gemini_starter(wish: Wish, environment: Mapping[str, str]) -> Plan:
     if ":" in (folder := _own_folder(wish, environment)):
         raise UsageError(f"{folder} holds a colon, so it cannot be put on PATH")
     names = {"bash": quote(find_bash()), "folder": quote(folder), "shell": quote(f"{folder}/bash")}
-    shell, text = _shell_script(wish, environment, _GEMINI_SHELL.format(**names))
+    steps = _GEMINI_SHELL.format(**names)
+    if wish.way == "both":
+        steps += _GEMINI_WITHOUT_HOOK.format(hook=quote(_hook_command(wish)))
+    shell, text = _shell_script(wish, environment, steps)
     starter = f"{homes.home(environment)}/.local/bin/gemini-rosh"
     scripts = {shell: text, starter: _heading(wish) + _GEMINI_STARTER.format(**names)}
     return Plan(scripts, None, quote(starter))
@@ -142,10 +152,14 @@ def _extension(wish: Wish, folder: str, environment: Mapping[str, str]) -> dict[
     return scripts
 
 
-def _hook(wish: Wish, folder: str, environment: Mapping[str, str]) -> Setting:
+def _hook_command(wish: Wish) -> str:
     words = programs.roshctl(wish.policy, "hook", wish.client)
     # Only status 2 blocks, and a roshctl that is gone or killed cannot give it.
-    command = join([*words, "--plan-only"] if wish.plan_only else words) + " || exit 2"
+    return join([*words, "--plan-only"] if wish.plan_only else words) + " || exit 2"
+
+
+def _hook(wish: Wish, folder: str, environment: Mapping[str, str]) -> Setting:
+    command = _hook_command(wish)
     handler = {"type": "command", "command": command}
 
     def listed(file: str, event: str, entry: dict[str, Any]) -> Setting:

@@ -1,9 +1,11 @@
 """What `roshctl setup` did for a client, kept so that it can be checked and taken back."""
 
+import importlib.util
 import json
 import os
 import tomllib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +23,7 @@ class Record(NamedTuple):
     policy: str | None
     before: str | None  # the settings file's text; None if there was no such file
     folders: list[str]  # made for the plan's files
-    way: Way | None = None  # None in a record from before there was a choice for its client
+    way: Way | None = None  # None in a record that an earlier release wrote
     plan_only: bool = False
 
 
@@ -59,14 +61,36 @@ def fault(record: Record) -> str | None:
         text = Path(path).read_bytes().decode(errors="replace") if os.path.exists(path) else None
         if settings.applied(text, setting) != text:
             return f"{path} no longer points at rosh"
+        if switch := _switched_off(setting, str(text)):
+            return f"`{switch}` in {path} switches it off"
+        if record.way == "mcp" and not importlib.util.find_spec("mcp"):
+            return "the server needs the extra `mcp`: pip install 'rosh-shell[mcp]'"
         if path.endswith("/hooks.json") and setting.keys[-1] == "PreToolUse":
             return _untrusted(setting, str(text))
     return None
 
 
+def _switched_off(setting: Setting, text: str) -> str | None:
+    """The key by which the same file turns rosh's entry off, or turns all hooks off."""
+    entry = settings.entry(text, setting)
+    if not isinstance(entry, dict):
+        return None
+    switches = {"disabled": entry.get("disabled"), "enabled": entry.get("enabled") is False}
+    if setting.keys[0] == "hooks":
+        value = partial(settings.value_at, text, setting.file)
+        switches |= {
+            # Claude Code does not wait for such a hook's answer.
+            "async": any(handler.get("async") for handler in entry.get("hooks", ())),
+            "disableAllHooks": value("disableAllHooks"),
+            "hooksConfig.enabled": value("hooksConfig", "enabled") is False,
+            "hooksConfig.disabled": "'rosh'" in str(value("hooksConfig", "disabled")),
+        }
+    return next((key for key, off in switches.items() if off), None)
+
+
 def _untrusted(setting: Setting, text: str) -> str | None:
     """Codex passes over a hook, without a word, until a person has trusted it."""
-    place = json.loads(text)["hooks"]["PreToolUse"].index(setting.value)
+    place = settings.place_in_list(text, setting)
     try:
         config = tomllib.loads(Path(setting.file).with_name("config.toml").read_text("utf-8-sig"))
         state = config["hooks"]["state"][f"{setting.file}:pre_tool_use:{place}:0"]

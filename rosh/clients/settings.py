@@ -29,7 +29,7 @@ def applied(text: str | None, setting: Setting) -> str:
         except json.JSONDecodeError as error:
             raise UsageError(
                 f"{setting.file}: line {error.lineno} has a comment or follows a trailing comma, "
-                "so the client ignores the whole file and would run plain bash; take it out"
+                "so the client would ignore the whole file, and rosh with it; take it out"
             ) from None
     containers = len(setting.keys) + 1 if setting.listed else len(setting.keys)
     for depth in range(containers):
@@ -55,8 +55,7 @@ def without(text: str | None, setting: Setting, before: str | None = None) -> st
         return text
     old, keys, absent = _load(before, setting.file), setting.keys, object()
     if setting.listed:
-        items = _get(jsonc.load(text), keys, [])
-        text = splice.remove(text, (*keys, items.index(setting.value)))
+        text = splice.remove(text, (*keys, place_in_list(text, setting)))
     elif (value := _get(old, keys, absent)) is absent:
         text = splice.remove(text, keys)
     else:
@@ -68,10 +67,32 @@ def without(text: str | None, setting: Setting, before: str | None = None) -> st
 
 
 def holds(text: str | None, setting: Setting) -> bool:
+    return entry(text, setting) is not None
+
+
+def entry(text: str | None, setting: Setting) -> Any:
+    """The setting's value as the file has it, or None if it is not there."""
     found = _get(_load(text, setting.file), setting.keys, None)
-    if setting.listed:
-        return isinstance(found, list) and setting.value in found
-    return bool(found == setting.value)
+    items = found if setting.listed and isinstance(found, list) else [found]
+    return next((item for item in items if _includes(item, setting.value)), None)
+
+
+def place_in_list(text: str, setting: Setting) -> int:
+    items: list[Any] = _get(_load(text, setting.file), setting.keys, [])
+    return items.index(entry(text, setting))
+
+
+def value_at(text: str | None, file: str, *keys: str) -> Any:
+    return _get(_load(text, file), keys, None)
+
+
+def _includes(found: Any, written: Any) -> bool:
+    """People and clients add keys to an entry, such as `timeout`. It is still rosh's entry."""
+    if isinstance(found, dict) and isinstance(written, dict):
+        return all(key in found and _includes(found[key], value) for key, value in written.items())
+    if isinstance(found, list) and isinstance(written, list):
+        return len(found) == len(written) and all(map(_includes, found, written))
+    return bool(found == written)
 
 
 def _load(text: str | None, file: str) -> Any:

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _stop(number: int, _: object) -> None:
-    """An exception could be caught on its way out, or come as the answer is being written."""
+    """Exit at once: an exception could be caught, or be raised halfway through the answer."""
     cause = "took too long" if number == signal.SIGALRM else f"got signal {number}"
     try:
         os.write(2, f"roshctl: the hook {cause}, so nothing was run\n".encode())
@@ -80,7 +80,8 @@ def _answer(event: Event, arguments: argparse.Namespace) -> Event | None:
     client = hooks.sender(event, arguments.client)
     dialect = hooks.dialect(client)
     if arguments.plan_only and client != arguments.client:
-        return dialect.write(PASS)  # it has borrowed the hook, and is in no mode of that client's
+        # Cursor or VS Code has loaded another client's hook, and is not in that client's plan mode.
+        return dialect.write(PASS)
     call = dialect.read(event)
     if isinstance(call, Ruling):
         return dialect.write(call)

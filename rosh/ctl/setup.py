@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
         target.add_argument("--policy", metavar="NAME|FILE", help="use this policy for the client")
         for way in agent.ways:
-            if len(agent.ways) > 1 or way == "hook":
+            if way in _WAYS and (len(agent.ways) > 1 or way == "hook"):
                 flag, effect = _WAYS[way]
                 target.add_argument(flag, dest="way", action="store_const", const=way, help=effect)
         if agent.planning:
@@ -120,7 +120,7 @@ def _way(arguments: argparse.Namespace, environment: Mapping[str, str]) -> Way:
         return agent.planning
     if arguments.client == "gemini" and not chosen:
         earlier = records.load("gemini", environment)
-        if earlier and earlier.plan.scripts:  # whoever starts gemini-rosh keeps it
+        if earlier and not earlier.plan.setting:  # gemini-rosh alone gains no hook unasked
             return "shell"
     return chosen or agent.ways[0]
 
@@ -161,10 +161,16 @@ def _set_up(wish: Wish, environment: Mapping[str, str], write: bool) -> None:
 def _undo(client: str, environment: Mapping[str, str]) -> None:
     if not (record := records.load(client, environment)):
         raise UsageError(f"{client} was not set up by roshctl, so there is nothing to undo")
-    changes = _changes(_taken_back(record), record.plan.scripts)
+    texts = _taken_back(record)
+    changes = _changes(texts, record.plan.scripts)
     print("\n\n".join(change.shown for change in changes), flush=True)
     _apply([*changes, *edit(records.file(client, environment), None, 0o600)], record.folders)
-    _say(f"\nDone. From its next start, {AGENTS[client].title} no longer uses rosh.")
+    roshctl = os.path.join(os.path.dirname(record.program), "roshctl")
+    if left := [path for path, text in texts.items() if roshctl in (text or "")]:
+        _say(f"\n{left[0]} still names {roshctl}, in an entry that you wrote or changed.")
+        _say(f"Take that out by hand if {AGENTS[client].title} is no longer to use rosh.")
+    else:
+        _say(f"\nDone. From its next start, {AGENTS[client].title} no longer uses rosh.")
 
 
 def _taken_back(record: records.Record) -> Texts:

@@ -32,6 +32,18 @@ def test_gemini_with_rosh_as_its_shell_reads_and_cannot_write(client):
     assert "missing background pid" not in gemini.stderr
 
 
+@pytest.mark.parametrize("hooks", [True, False])
+def test_geminis_default_setup_also_makes_a_starter_that_needs_no_hook(client, place, hooks):
+    gemini = client("gemini")
+    gemini.set_up()
+    add(place.home / ".gemini/settings.json", {"hooksConfig": {"enabled": hooks}})
+    gemini.program = str(place.home / ".local/bin/gemini-rosh")
+    lines = [READ, WRITES[0]]
+    read, refused = gemini.converse(lines, "--yolo")
+    assert "first line" in read and "rosh: refused" in refused
+    assert [row["line"] for row in gemini.logged()] == lines
+
+
 def test_opencode_reads_and_cannot_write(client, place):
     opencode = client("opencode")
     text = '\ufeff{\r\n  // mine\r\n  "permission": {"edit": "deny"},\r\n}\r\n'

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 
 import json5
 import pytest
@@ -17,7 +18,7 @@ FILES = {
 }
 SETUPS = ["pi", "opencode", "claude", "claude --hook"]
 OTHER_SETUPS = [
-    *("gemini", "gemini --shell", "copilot", "vscode", "cursor", "zed", "cline"),
+    *("gemini", "gemini --hook", "gemini --shell", "copilot", "vscode", "cursor", "zed", "cline"),
     *("claude --plan-only", "opencode --plan-only", "pi --extension"),
 ]
 SAVED = [
@@ -298,6 +299,78 @@ def test_a_server_entry_joins_the_others_and_keeps_the_policy(place):
     servers = value(path)["mcpServers"]
     assert list(servers) == ["other", "rosh"]
     assert servers["rosh"]["args"] == ["mcp", "--policy", "dev"]
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "key"),
+    [
+        ("amp", "config_home/amp/settings.json", "amp.mcpServers"),
+        ("amp", "config_home/amp/settings.jsonc", "amp.mcpServers"),
+        ("cline", "home/.cline/data/settings/cline_mcp_settings.json", "mcpServers"),
+        ("openhands", "home/.openhands/mcp.json", "mcpServers"),
+        ("qwen", "home/.qwen/settings.json", "mcpServers"),
+        ("windsurf", "home/.codeium/windsurf/mcp_config.json", "mcpServers"),
+        ("zed", "config_home/zed/settings.json", "context_servers"),
+    ],
+)
+def test_a_server_entry_goes_where_the_client_looks(client, file, key, place):
+    path = place.write(place.top / file, "{}")
+    setup(place, f"{client} --write")
+    assert value(path)[key]["rosh"]["args"] == ["mcp"]
+
+
+def test_a_server_is_not_called_set_up_without_the_sdk(place, monkeypatch):
+    setup(place, "zed --write")
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "rosh-shell[mcp]" in status(place, "zed")[1]
+
+
+KIRO, CLAUDE, GEMINI = ".kiro/settings/mcp.json", ".claude/settings.json", ".gemini/settings.json"
+
+
+def add_before(path, key, member):
+    path.write_text(path.read_text().replace(f'"{key}":', f'{member}, "{key}":', 1))
+
+
+@pytest.mark.parametrize(
+    ("words", "file", "member"),
+    [("kiro", KIRO, '"autoApprove": ["run"]'), ("claude --hook", CLAUDE, '"timeout": 60')],
+)
+def test_an_entry_that_has_gained_a_key_is_still_roshs(words, file, member, place):
+    client, path = words.split()[0], place.write(place.home / file, '{"theme": "dark"}')
+    setup(place, f"{words} --write")
+    add_before(path, "command", member)
+    assert status(place, client)[0]
+    assert "already set up" in setup(place, f"{words} --write")
+    setup(place, f"{client} --undo")
+    assert value(path) == {"theme": "dark"}
+
+
+def test_undo_says_so_if_it_leaves_an_entry_that_was_rewritten(place):
+    setup(place, "kiro --write")
+    path = place.home / KIRO
+    path.write_text(path.read_text().replace('"mcp"', '"mcp", "--ask"'))
+    said = setup(place, "kiro --undo")
+    assert "still names" in said and "no longer uses" not in said
+    assert value(path)["mcpServers"]["rosh"]["args"] == ["mcp", "--ask"]
+
+
+@pytest.mark.parametrize(
+    ("words", "file", "key", "member"),
+    [
+        ("kiro", KIRO, "command", '"disabled": true'),
+        ("claude --hook", CLAUDE, "command", '"async": true'),
+        ("claude --hook", CLAUDE, "hooks", '"disableAllHooks": true'),
+        ("gemini", GEMINI, "hooks", '"hooksConfig": {"enabled": false}'),
+        ("gemini", GEMINI, "hooks", '"hooksConfig": {"disabled": ["rosh"]}'),
+    ],
+)
+def test_an_entry_that_is_switched_off_is_not_called_set_up(words, file, key, member, place):
+    setup(place, f"{words} --write")
+    add_before(place.home / file, key, member)
+    holds, why = status(place, words.split()[0])
+    assert not holds and member.split('"')[1] in why
+    assert "does not hold yet" in setup(place, f"{words} --write")
 
 
 def test_gemini_keeps_its_starter_when_it_is_set_up_again(place):

@@ -12,7 +12,7 @@ from rosh.policy.importers.claude import Permission
 from rosh.policy.importers.conversion import Conversion
 
 MANAGED = "/etc/claude-code"
-# In the other permission modes, it may not be a person who answers.
+# The permission modes in which a person answers the dialog. In the others, a program may.
 _ATTENDED = ("default", "acceptEdits", "plan")
 
 

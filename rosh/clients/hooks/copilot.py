@@ -13,7 +13,7 @@ MANAGED = "/etc/github-copilot/managed-settings.json"
 
 
 def read(event: Event) -> ShellCall | Ruling:
-    if "tool_name" in event:  # from VS Code, which loads this hook too, and about another tool
+    if "tool_name" in event:  # VS Code loads this hook too, and sends its other tools here
         return PASS
     if events.tool_of(event, "preToolUse", "toolName") != "bash":
         return PASS

@@ -20,7 +20,7 @@ def read(event: Event) -> ShellCall | Ruling:
 
 
 def write(ruling: Ruling) -> Event | None:
-    """Under `failClosed`, Cursor takes no answer for a failure."""
+    """There is always an answer: under `failClosed`, Cursor treats silence as a failure."""
     if ruling.kind == "deny":
         return {"permission": "deny", "user_message": ruling.reason, "agent_message": ruling.reason}
     return {"permission": "allow"} | (

@@ -36,7 +36,7 @@ class Dialect(Protocol):
     """What the module of each client has."""
 
     def read(self, event: Event) -> ShellCall | Ruling:
-        """The call, or at once the ruling on a tool that is not the shell. Raises UsageError."""
+        """The call of the shell tool. For any other tool, the ruling. Raises UsageError."""
 
     def own_rules(
         self, event: Event, call: ShellCall, environment: Mapping[str, str], /

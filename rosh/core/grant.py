@@ -85,7 +85,7 @@ def allowed(decision: Decision) -> Permit:
         git_index=index,
         limits=limits,
     )
-    return _equipped(permit, decision)
+    return _equipped(permit, decision, hiding.guards)
 
 
 def trial(decision: Decision, draft: Draft, seconds: float) -> Permit:
@@ -127,14 +127,14 @@ def _set_by_entries(decision: Decision) -> dict[str, str]:
     }
 
 
-def _equipped(permit: Permit, decision: Decision) -> Permit:
+def _equipped(permit: Permit, decision: Decision, more_guards: tuple[str, ...] = ()) -> Permit:
     """The permit with the scratch files and the guards that the line's programs need."""
     needs = decision.judgement.needs
     permit = permit._replace(files=needs.files)
-    if needs.guards:
+    if programs := {*needs.guards, *more_guards}:
         from rosh.core.guarding import guarded
 
-        return guarded(permit, decision)
+        return guarded(permit, decision, sorted(programs))
     return permit
 
 

@@ -13,8 +13,8 @@ from rosh.judge.files.secrets import Secrets
 from rosh.run.permit import Permit
 
 
-def guarded(permit: Permit, decision: Decision) -> Permit:
-    context, programs = decision.context, sorted(set(decision.judgement.needs.guards))
+def guarded(permit: Permit, decision: Decision, programs: list[str]) -> Permit:
+    context = decision.context
     folders = [guard.path_folder(program) for program in programs]
     for program, folder in zip(programs, folders, strict=True):
         # Bash would pass over it without a word, and start the real program.

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 class Hiding(Record):
     hidden: frozenset[str] = frozenset()
     supervision: Supervision | None = None
+    guards: tuple[str, ...] = ()  # for programs that the line's scripts may start
 
 
 def choose(decision: Decision) -> Hiding:
@@ -59,8 +60,9 @@ def choose(decision: Decision) -> Hiding:
             frozenset(tracked),
             sends,
         )
-        return Hiding(frozenset(hidden), supervision)
-    return Hiding(frozenset(hidden if needs.exposed else hidden - tracked))
+        return Hiding(frozenset(hidden), supervision, _guards(decision, repositories, tracked))
+    unreadable = hidden if needs.exposed else hidden - tracked
+    return Hiding(frozenset(unreadable), None, _guards(decision, repositories, tracked))
 
 
 def for_any_code(decision: Decision) -> Hiding:
@@ -73,6 +75,28 @@ def for_any_code(decision: Decision) -> Hiding:
         secrets = Secrets.of(context.policy, context.home, decision.disk)
         needs.nearby.update(secrets.search(context.workspace, follow=False).secrets)
     return choose(decision._replace(judgement=decision.judgement._replace(needs=needs)))
+
+
+def _guards(
+    decision: Decision, repositories: list[Repository], tracked: set[str]
+) -> tuple[str, ...]:
+    """A Makefile's `git diff` or `git remote -v` would print the secrets that git may read.
+
+    A guard slows each git command, so scripts get one only where git has a secret to print.
+    """
+    if not repositories or not _runs_scripts(decision):
+        return ()
+    from rosh.git import credentials
+
+    settings = [f"{found.common_dir}/config" for found in repositories]
+    settings.append(expand_home("~/.gitconfig", decision.context.home))
+    return ("git",) if tracked or any(map(credentials.held_by, settings)) else ()
+
+
+def _runs_scripts(decision: Decision) -> bool:
+    judgement = decision.judgement
+    undescribed = any(step.kind == "command" and not step.entry for step in judgement.steps)
+    return undescribed or "overlay" in judgement.needs.openings
 
 
 def _outlasts(needs: Needs, hidden: set[str]) -> bool:

@@ -90,3 +90,11 @@ def test_a_build_in_an_overlay_can_use_git_and_cannot_read_the_credential(place,
     place.write("Makefile", "all:\n\t@git remote; cat .git/config\n")
     ours = place.rosh("--policy", "dev", "-c", "grep -r nothing .; make -s")
     assert (SECRET in ours.stdout + ours.stderr, "origin" in ours.stdout) == (False, True)
+
+
+def test_a_credential_is_masked_when_a_script_starts_git(place, need):
+    need(not place.shell("dev").context.no_overlay(), "an overlay")
+    place.run("bash", "-ec", CREDENTIALS, check=True)
+    place.write("release.sh", "git config --get remote.origin.url")
+    ours = place.rosh("--policy", "dev", "-c", "bash release.sh")
+    assert ours.stdout == "https://***@example.test/a/b.git\n"

@@ -175,3 +175,31 @@ def test_an_alias_and_a_line_in_an_overlay_leave_secrets_out_too(repo, need, lin
     ours = repo.rosh("--policy", "draft" if ";" in line else "dev", "-c", line)
     repo.roshctl("draft", "discard", "--all")
     assert (SECRET in ours.stdout, "app.py" in ours.stdout) == (False, True), ours.stderr
+
+
+@pytest.mark.parametrize("policy", ["dev", "draft"])
+def test_git_leaves_secrets_out_when_a_script_starts_it(repo, need, policy):
+    need(not repo.shell("dev").context.no_overlay(), "an overlay")
+    repo.write("check.sh", "git diff; git log -p")
+    repo.write(repo.top / "policy.toml", POLICY.replace("readonly", policy))
+    ours = repo.rosh("-c", "bash check.sh")
+    assert SECRET not in ours.stdout + ours.stderr
+    assert '+KEY = "changed"' in ours.stdout and '+KEY = "second"' in ours.stdout
+    assert "git left out the content" in ours.stderr
+
+
+def test_a_script_that_clears_its_environment_can_still_use_git(repo, need):
+    need(not repo.shell("dev").context.no_overlay(), "an overlay")
+    script = 'env -i PATH="$PATH:$PATH" git log --format=%s; env -i "$(which git)" --version'
+    repo.write("check.sh", script)
+    ours = repo.rosh("--policy", "dev", "-c", "bash check.sh")
+    assert (ours.returncode, ours.stdout[:20]) == (0, "two\none\ngit version ")
+
+
+def test_scripts_get_the_real_git_where_it_has_no_secret_to_print(place, need):
+    need(not place.shell("dev").context.no_overlay(), "an overlay")
+    place.git("init", "-q")
+    place.write(".env", SECRET)
+    place.write("check.sh", "which git")
+    ours = place.rosh("--policy", "dev", "-c", "bash check.sh")
+    assert ours.stdout == place.run("bash", "check.sh").stdout

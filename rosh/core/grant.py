@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from rosh.base.paths import expand_home
+from rosh.base.paths import expand_home, inside
 from rosh.core import secrets
 from rosh.core.context import draft_of
 from rosh.core.decide import Decision
@@ -71,7 +71,7 @@ def allowed(decision: Decision) -> Permit:
         environment |= context.policy.without_overlay
         openings = restrictions.openings - {"overlay"}
         restrictions = restrictions._replace(openings=openings, no_overlay=needs.no_overlay)
-    if needs.git_settings:
+    if needs.git_settings and not _can_write_its_repository(decision):
         from rosh.git import config
 
         environment |= config.as_variables(needs.git_settings.items(), environment)
@@ -125,6 +125,18 @@ def _set_by_entries(decision: Decision) -> dict[str, str]:
         for name, value in needs.environment.items()
         if not (f"${name}" in real and value.startswith("$TMPDIR/"))
     }
+
+
+def _can_write_its_repository(decision: Decision) -> bool:
+    """In an overlay, Git LFS must use the repository's own store, and not a scratch one.
+
+    Otherwise `git checkout` finds no large file, and a draft loses those that `git stash` stores.
+    """
+    needs, workspace = decision.judgement.needs, decision.context.workspace
+    if "overlay" not in needs.openings or needs.no_overlay or not workspace:
+        return False
+    folders = needs.repositories.values()
+    return not folders or any(inside(folder, workspace) for folder in folders)
 
 
 def _equipped(permit: Permit, decision: Decision, more_guards: tuple[str, ...] = ()) -> Permit:

@@ -85,3 +85,16 @@ def test_a_credential_in_the_callers_settings_is_not_passed_on(place):
     env = given("url.https://user:CANARY@example.test/.insteadOf", "hub:")
     done = place.rosh("-c", "env; git config --list", env=env)
     assert "CANARY" not in done.stdout + done.stderr
+
+
+def test_a_draft_keeps_the_large_files_that_git_stores(place, need):
+    need(shutil.which("git-lfs"), "git-lfs")
+    need(not place.shell("dev").context.no_overlay(), "an overlay")
+    start = """git init -q; git config user.name Example; git config user.email dev@example.test
+        git lfs install --skip-repo; git lfs track '*.png'; echo old >a.png
+        git add -A; git commit -qm one; echo new >a.png"""
+    place.run("bash", "-ec", start, check=True)
+    for line, content in (("git stash -q", "old\n"), ("git stash pop -q", "new\n")):
+        done = place.rosh("--policy", "draft", "-c", f"{line} && cat a.png")
+        assert (done.returncode, done.stdout) == (0, content)
+    assert place.roshctl("draft", "discard").returncode == 0

@@ -183,6 +183,7 @@ def test_git_leaves_secrets_out_when_a_script_starts_it(repo, need, policy):
     repo.write("check.sh", "git diff; git log -p")
     repo.write(repo.top / "policy.toml", POLICY.replace("readonly", policy))
     ours = repo.rosh("-c", "bash check.sh")
+    repo.roshctl("draft", "discard")
     assert SECRET not in ours.stdout + ours.stderr
     assert '+KEY = "changed"' in ours.stdout and '+KEY = "second"' in ours.stdout
     assert "git left out the content" in ours.stderr

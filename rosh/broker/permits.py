@@ -5,7 +5,8 @@ from __future__ import annotations
 from rosh.base.notes import Note, listing
 from rosh.core import grant
 from rosh.core.decide import Decision
-from rosh.judge.needs import Brokered, Needs
+from rosh.judge.judgement import Judgement
+from rosh.judge.needs import Brokered
 from rosh.run.permit import Permit
 
 TYPE_CHECKING = False
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 _ABOUT_VARIABLES: tuple[Code, ...] = ("exported-variable", "protected-variable", "fixed-variable")
 
 
-def permit_for(decision: Decision) -> Permit:
-    """The permit of an allowed line that has brokered commands."""
+def permit_for(original: Decision) -> tuple[Permit, Judgement]:
+    """The permit of an allowed line that has brokered commands, and its judgement with notes."""
+    decision = original.copy()
     context, needs = decision.context, decision.judgement.needs
     commands = tuple(needs.brokered)
     views = [command for command in commands if command.only_looks]
@@ -25,7 +27,7 @@ def permit_for(decision: Decision) -> Permit:
     elif views:
         context = context._replace(no_supervisor=lambda: None)  # each command would try again
     if not commands:
-        return grant.allowed(decision)
+        return grant.allowed(decision), decision.judgement
 
     from rosh.broker import routing
     from rosh.broker.line import Line
@@ -35,12 +37,8 @@ def permit_for(decision: Decision) -> Permit:
     # The line's overlay or draft is not the command's, and so excuses nothing there.
     context = context._replace(policy=context.policy._replace(writes="refused"))
     kept_back = {r.subject for r in decision.judgement.waived if r.code in _ABOUT_VARIABLES}
-    line = Line(decision.text, context, commands, _is_overlaid(needs), frozenset(kept_back))
-    return grant.allowed(decision)._replace(companion=Broker(line))
-
-
-def _is_overlaid(needs: Needs) -> bool:
-    return "overlay" in needs.openings and not needs.no_overlay
+    line = Line(decision.text, context, commands, needs.overlaid, frozenset(kept_back))
+    return grant.allowed(decision)._replace(companion=Broker(line)), decision.judgement
 
 
 def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
@@ -48,7 +46,7 @@ def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
     context, needs = decision.context, decision.judgement.needs
     if context.no_sandbox or needs.unconfined:
         return False
-    if _is_overlaid(needs):
+    if needs.overlaid:
         # Its processes have numbers of their own, which is what `kill -0 $!` and /proc/$! mean.
         named = [c for c in views if c.entry.opens and not c.builtin]
         _note(decision, named, "this line runs in an overlay")

@@ -121,8 +121,9 @@ def _run_gated(
         refuse=lambda hop: _refuse(request, hop, "a redirect was not followed"),
         complain=lambda message: _complain(request, RunError(message)),
     )
-    decision.judgement.needs.environment.update(gate.open())
-    ending, notes = _run(request, decision, connection)
+    gated = decision.copy()
+    gated.judgement.needs.environment.update(gate.open())
+    ending, notes = _run(request, gated, connection)
     if ending.startswith(client.EXITED):
         ending = client.EXITED + bytes([gate.status(ending[-1])])
     return ending, notes

@@ -28,6 +28,10 @@ class Decision(Record):
         """Whether the person who runs rosh may answer for this line."""
         return self.judgement.verdict == "ask" and not self.context.policy.locked
 
+    def copy(self) -> Decision:
+        """The same decision with needs of its own, which the broker can add to."""
+        return self._replace(judgement=self.judgement._replace(needs=self.judgement.needs.copy()))
+
 
 def decide(
     text: str, context: Context, disk: Disk | None = None, offline: bool = False

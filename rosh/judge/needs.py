@@ -39,7 +39,7 @@ class Brokered(Record):
     named: int  # how many words it takes to name that entry
     openings: frozenset[Opening]
     destinations: tuple[Destination, ...]
-    only_looks: bool  # all that it needs is a view, which the kernel keeps harmless
+    only_looks: bool  # it needs only to see processes or network interfaces, which is harmless
     builtin: bool
 
     @property
@@ -60,17 +60,19 @@ class Needs:
         self.brokered: list[Brokered] = []
         self.hosts: dict[tuple[str, int], Host] = {}
         self.repositories: dict[str, str] = {}  # by git's own folder, the folder where git runs
-        # Set for a brokered command that follows redirects: its --resolve, by name and port.
+        # Not None if a brokered command follows HTTP redirects. It holds curl's --resolve options,
+        # by name and port.
         self.redirects: dict[tuple[str, int], str] | None = None
         self.guards: list[str] = []  # programs that start through rosh.guard
         self.git_settings: dict[str, str] = {}
         self.files: dict[str, bytes] = {}  # for the scratch folder: harmless parts of settings
-        self.notes: list[Note] = []  # those that are known before it runs
+        self.notes: list[Note] = []  # the notes that are known before it runs
         self.insertions: dict[int, set[str]] = {}  # options to add, by their place in the line
-        self.secrets: set[str] = set()  # those inside the trees that it reads
+        self.secrets: set[str] = set()  # the secrets inside the trees that it reads
         self.listed: set[str] = set()  # folders whose names may become arguments
-        self.nearby: set[str] = set()  # with no supervisor, those that a search has turned up
-        self.unsearched: set[str] = set()  # folders that it can read in, and a search could not
+        self.nearby: set[str] = set()  # with no supervisor: the secrets that a search has found
+        # folders that it may read in, and that could not be searched
+        self.unsearched: set[str] = set()
         self.opened: set[str] = set()  # the folders of the files that it reads
         self.project_path = False  # it gets the caller's PATH, with the workspace's folders
         self._unseen = self._exposed = self._waits = self._gathers = False
@@ -97,6 +99,18 @@ class Needs:
     def gathers(self) -> bool:
         """Whether it takes whatever files are in a tree, or match a glob, when it gets there."""
         return self._gathers
+
+    @property
+    def overlaid(self) -> bool:
+        """Whether the line asks for an overlay, and gets one."""
+        return "overlay" in self.openings and not self.no_overlay
+
+    def copy(self) -> Needs:
+        """For adding to the needs of a finished decision, which must itself stay as it is."""
+        twin = Needs()
+        for name, value in vars(self).items():
+            setattr(twin, name, value.copy() if isinstance(value, set | dict | list) else value)
+        return twin
 
     def mark_waits(self) -> None:
         self._waits = True

@@ -150,7 +150,9 @@ class Session:
             from rosh.core import gaps
 
             warning = "; ".join(filter(None, [warning, *gaps.bearing_on(decision)])) or None
-        permit = _permit_for(decision) if judgement.verdict == "allow" else None
+        if judgement.verdict != "allow":
+            return Clearance(judgement, None, warning, logged)
+        permit, judgement = _permit_for(decision)
         return Clearance(judgement, permit, warning, logged)
 
     def run(self, clearance: Clearance, streams: Streams) -> Result:
@@ -187,9 +189,10 @@ class Session:
         return result
 
 
-def _permit_for(decision: Decision) -> Permit:
+def _permit_for(decision: Decision) -> tuple[Permit, Judgement]:
+    """The permit of an allowed line, and its judgement with any notes that the broker adds."""
     if not decision.judgement.needs.brokered:
-        return grant.allowed(decision)
+        return grant.allowed(decision), decision.judgement
     from rosh.broker import permits
 
     return permits.permit_for(decision)

@@ -9,6 +9,7 @@ from rosh.core.decide import decide
 from rosh.core.environment import vetted
 from rosh.core.rewrite import with_options
 from rosh.judge.files.disk import Disk
+from rosh.session import Session
 
 
 @pytest.fixture
@@ -137,3 +138,10 @@ def test_options_are_added_to_a_line_only_as_words_of_their_own():
     for place, options in ((8, "-x"), (4, "; rm a"), (4, "'")):
         with pytest.raises(RunError):
             with_options("grep 'a b'", {place: {options}})
+
+
+def test_clearing_a_brokered_line_leaves_its_decision_as_it_was(place):
+    session = Session(place.env, str(place.project), "dev")
+    decision = session.decide("curl http://127.0.0.1:9/")
+    assert session.clear(decision).permit.text != decision.text  # it starts through the broker
+    assert decision.judgement.needs.insertions == {}

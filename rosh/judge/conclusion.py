@@ -13,9 +13,15 @@ if TYPE_CHECKING:
 
 
 def conclude(inquiry: Inquiry, line: Spanned) -> Judgement:
-    """Each check applies only to a line that is still allowed, whose refusal it would explain."""
-    checks = (_check_overlay, _check_bounds, _check_backing, _check_hiding, _check_second_parser)
-    for check in (_check_extglob, *checks):
+    """Run the checks on the line as a whole, up to the first refusal, and make the judgement."""
+    for check in (
+        _check_extglob,
+        _check_overlay,
+        _check_bounds,
+        _check_backing,
+        _check_hiding,
+        _check_second_parser,
+    ):
         if _refusals(inquiry):
             break
         check(inquiry, line)
@@ -64,7 +70,7 @@ def _doubts(inquiry: Inquiry) -> tuple[Reason, ...]:
 
 
 def _distinct(reasons: list[Reason]) -> tuple[Reason, ...]:
-    """A loop's body is judged several times."""
+    """The reasons without repeats, which arise because a loop's body is judged several times."""
     return tuple({(r.weight, r.message, r.start, r.end): r for r in reasons}.values())
 
 
@@ -79,7 +85,10 @@ def _check_extglob(inquiry: Inquiry, line: Spanned) -> None:
 
 
 def _check_overlay(inquiry: Inquiry, line: Spanned) -> None:
-    """Code can do without an overlay, under Landlock alone. Edits that are to be kept cannot."""
+    """Check that the line can have its overlay.
+
+    Without one, code can still run with the workspace read-only. A draft cannot.
+    """
     if "overlay" not in inquiry.needs.openings:
         return
     context, fix = inquiry.context, "outside rosh, `roshctl doctor` gives a person the fix"
@@ -99,6 +108,7 @@ def _check_overlay(inquiry: Inquiry, line: Spanned) -> None:
 
 
 def _check_bounds(inquiry: Inquiry, line: Spanned) -> None:
+    """Refuse a line that may read any file, if the policy confines reading to the workspace."""
     bounds = [rule for rule in inquiry.policy.outside_workspace if rule.verdict != "allow"]
     if bounds and inquiry.needs.unseen:
         message = "the line may read outside the workspace"
@@ -106,7 +116,7 @@ def _check_bounds(inquiry: Inquiry, line: Spanned) -> None:
 
 
 def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
-    """A doubt counts on the sandbox. Where that is open or missing, it becomes a refusal."""
+    """Turn the doubts into refusals where no full sandbox would stand behind them."""
     no_sandbox = inquiry.context.no_sandbox
     if inquiry.context.brokered and not all(c.only_looks for c in inquiry.needs.brokered):
         _refuse_doubts(
@@ -122,6 +132,7 @@ def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
 
 
 def _check_hiding(inquiry: Inquiry, line: Spanned) -> None:
+    """Without a supervisor, the secrets of a line that may open any file must be searched for."""
     if inquiry.needs.unseen and inquiry.disk.walk and (obstacle := inquiry.context.no_supervisor()):
         from rosh.judge.files import unsupervised
 

@@ -22,8 +22,9 @@ class Context(Record):
     environment: Mapping[str, str]  # as bash will get them
     call: Call
     no_sandbox: str | None  # why the kernel cannot confine a line here
-    no_overlay: Callable[[], str | None]  # the same for an overlay, which takes time to find out
-    no_supervisor: Callable[[], str | None]  # and for a supervisor
+    # why it can have no overlay; a function, since finding out is slow
+    no_overlay: Callable[[], str | None]
+    no_supervisor: Callable[[], str | None]  # why it can have no supervisor
     # For a command that the broker judges alone: whether the line computed any of its words.
     brokered: Literal["literal", "computed"] | None = None
 

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from rosh.judge.bash.scope import Scope
     from rosh.policy.model import CommandKind
 
-# In characters judged a second time (loops, functions, eval) or made by expansion.
+# The most work for one line, counted in characters that expansion makes or that are judged a second
+# time, as in loops, functions and eval.
 WORK_LIMIT = 400_000
 DEPTH_LIMIT = 16
 
@@ -20,7 +21,7 @@ class LimitError(Exception):
 
 
 class Cursor(Record):
-    """`Inquiry.within` moves it for the length of a `with` block."""
+    """Where the walk is. `Inquiry.within` changes it for the length of a `with` block."""
 
     source: str  # the text that the nodes' offsets point into
     outer: Spanned | None = None  # inside the text of `eval` or `bash -c`: the words that hold it
@@ -28,8 +29,8 @@ class Cursor(Record):
     posix: bool = False  # inside `sh -c`
     loose: bool = False  # inside a search for denials, which starts no other
     calls: tuple[str, ...] = ()  # the functions that are running
-    depth: int = 0  # of commands inside commands
-    command: str = ""  # the innermost of those
+    depth: int = 0  # how many commands this one is inside, as in `env timeout 5 ls`
+    command: str = ""  # the command that is being judged
     typed: str = ""  # its name as the line spells it, which may be an alias: `npm audit`
     in_git: bool = False  # that command is git
     kind: CommandKind | None = None  # what it does if it is refused, where the policy says so

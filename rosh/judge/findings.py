@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 class Findings:
     def __init__(self) -> None:
         self.reasons: list[Reason] = []
-        self.fit_for_overlay: set[Reason] = set()  # refusals of a command that stays on loopback
+        # Refusals of a command that reaches only the loopback, which an overlay makes harmless.
+        self.fit_for_overlay: set[Reason] = set()
         self.steps: list[Step] = []
         self.scripts: dict[str, Script] = {}  # the line, and each text in it that a shell runs
         self.assigned: dict[str, Spanned] = {}  # each variable that it sets, and where

@@ -41,7 +41,11 @@ class Inquiry:
         self.defined: dict[int, tuple[Function, Scope, Cursor]] = {}  # by the node's id
 
     def within(self, cursor: Cursor, own_process: bool = False) -> _Detour:
-        """For a `with` block. No `exit` or error in a process of its own affects this shell."""
+        """Move the cursor for the length of a `with` block.
+
+        With `own_process`, the block is a subshell, so an `exit` or an error in it does not affect
+        this shell.
+        """
         return _Detour(self, cursor, Exits() if own_process else self.exits)
 
     def reason(
@@ -92,7 +96,7 @@ class Inquiry:
     def obey(
         self, rule: Rule, code: Code, message: str, at: Spanned, hint: str = "", subject: str = ""
     ) -> None:
-        """Refuse the line as firmly as this rule does."""
+        """Refuse the line with this rule's verdict: `deny`, or else `ask`."""
         self.add(self.reason(weight_of(rule), code, message, at, hint, cite(rule), None, subject))
 
     def doubt(self, code: Code, message: str, at: Spanned, rule: Citation | None = None) -> None:
@@ -102,19 +106,20 @@ class Inquiry:
     def doubt_files(
         self, code: Code, message: str, at: Spanned, rule: Citation | None = None
     ) -> None:
-        """A doubt by which the current command may open any file."""
+        """Like `doubt`, where the current command may open files that the judge cannot name."""
         self.doubt(code, message, at, rule)
         self.needs.mark_unseen()
         if not self.cursor.in_git:
             self.needs.mark_exposed()
 
     def lose_sight(self, code: Code, message: str, at: Spanned) -> None:
-        """A doubt by which any program may run, and open any file."""
+        """Like `doubt`, where any program may run, and may open any file."""
         self.doubt(code, message, at)
         self.needs.mark_unseen()
         self.needs.mark_exposed()
 
     def written(self, at: Spanned) -> str:
+        """The text of a span, as it stands in the line."""
         return self.cursor.source[at.start : at.end]
 
     def quote(self, at: Spanned) -> str:

@@ -60,7 +60,7 @@ class Judgement(Record):
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        """Those that are known before the line runs."""
+        """The notes that are known before the line runs."""
         return () if self.refusals else tuple(dict.fromkeys(self.needs.notes))
 
     def refused_for(self, *reasons: Reason) -> Judgement:
@@ -73,5 +73,5 @@ def in_order(refusals: tuple[Reason, ...]) -> tuple[Reason, ...]:
 
 
 def only_for(reason: Reason, syntax: Literal["invalid", "incomplete"] | None = None) -> Judgement:
-    """The judgement on a text that is refused unread."""
+    """The judgement on a text that is refused for one reason, without being judged further."""
     return Judgement((reason,), (), (), Needs(), syntax)

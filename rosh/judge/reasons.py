@@ -44,9 +44,7 @@ class Reason(Record):
     command: str = ""  # the command that was being judged, with its subcommands: "git push"
     spec: ArgumentSpec | None = None  # the option or operand at fault
     subject: str = ""  # the path or the variable at fault
-    kind: CommandKind | None = (
-        None  # what that command does, which tells if an overlay is the answer
-    )
+    kind: CommandKind | None = None  # what that command does, which says if an overlay would help
 
 
 def cite(part: Rule | Entry) -> Citation:
@@ -56,7 +54,7 @@ def cite(part: Rule | Entry) -> Citation:
 
 
 def weight_of(rule: Rule) -> Weight:
-    """What a rule that does not allow comes to. A person can approve the reading of a secret."""
+    """The weight of a refusing rule. A `secret` is an `ask`, since a person can approve it."""
     return "deny" if rule.verdict == "deny" else "ask"
 
 

@@ -36,7 +36,7 @@ class Stack:
         project: str,
         parents: Sequence[str] | None = None,
     ) -> None:
-        """To try out a change, `parents` replaces the shipped names that the user's file extends."""
+        """For a trial, `parents` replaces the shipped names that the user's file extends."""
         self.project = project
         system = system_files()
         self.locked = bool(system) and is_locked()

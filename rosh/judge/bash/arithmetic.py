@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rosh.base.terms import Spanned
 
 
-# Patterns as text: `re` compiles them on first use, and most lines have no arithmetic.
+# These are kept as text, so that `re` compiles them only for a line that has arithmetic.
 _NAME = (
     r"(?a)(\+\+\s*|--\s*)?(?<![\w#])([A-Za-z_]\w*+)(?=\s*(\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))?)"
 )
@@ -47,6 +47,7 @@ def evaluate(inquiry: Inquiry, scope: Scope, text: str, at: Spanned, sure: bool 
 
 
 def _piece(inquiry: Inquiry, scope: Scope, text: str, at: Spanned, sure: bool) -> Scope:
+    """Judge one of the expressions between commas, and give the scope after it."""
     after = scope
     for before, name, operator in dict.fromkeys(re.findall(_NAME, text)):
         value = scope.value(name)

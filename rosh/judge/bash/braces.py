@@ -14,7 +14,10 @@ _RANGE = (
 
 
 class OddBracesError(Exception):
-    """Bash has rules of its own for these braces. If `risky`, they can make new expansions."""
+    """Braces that rosh does not expand, since bash has special rules for them.
+
+    `risky` says that they could assemble a new expansion, such as `${x@P}`.
+    """
 
     def __init__(self, risky: bool) -> None:
         self.risky = risky

@@ -1,4 +1,4 @@
-"""The walk over a tree. It judges every command on every way through, also one that never runs."""
+"""The walk over a line's tree. It judges every command, even one that would never run."""
 
 from __future__ import annotations
 
@@ -71,6 +71,7 @@ def walk(inquiry: Inquiry, node: nodes.Command, scope: Scope) -> Branches:
 
 
 def _after(inquiry: Inquiry, node: nodes.Command, scope: Scope) -> Scope:
+    """The scope after a command, whether it succeeded or failed."""
     succeeded, failed = walk(inquiry, node, scope)
     return succeeded.join(failed)
 
@@ -113,7 +114,10 @@ def _if(inquiry: Inquiry, node: nodes.If, scope: Scope) -> Scope:
 
 
 def _loop(inquiry: Inquiry, scope: Scope, *parts: nodes.Command | None) -> Scope:
-    """Go round until another turn teaches nothing new. The result holds at every point between."""
+    """Judge a loop again and again, until another turn no longer changes the scope.
+
+    The result holds at every point of every turn.
+    """
     while True:
         before = scope
         for part in filter(None, parts):
@@ -179,7 +183,8 @@ def _conditional(inquiry: Inquiry, node: nodes.Conditional, scope: Scope) -> Sco
 def _define(inquiry: Inquiry, node: nodes.Function, scope: Scope) -> Scope:
     name = node.name
     entry = inquiry.policy.commands.get(name)
-    # Bash calls that handler unasked, and in POSIX mode it prefers some builtins to a function.
+    # Bash calls that handler by itself, for any command that it cannot find. And in POSIX mode it
+    # prefers some builtins to a function of the same name.
     if name == "command_not_found_handle" or (entry and entry.builtin):
         inquiry.ask(
             "function", f"a function cannot take the place of bash's own {quoted(name)}", node

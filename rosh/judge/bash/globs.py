@@ -1,6 +1,7 @@
 """File name expansion, done when the line is judged so that the judge sees what bash will."""
 
 import os
+import re
 from fnmatch import fnmatchcase
 
 from rosh.judge.bash.scope import UNKNOWN
@@ -23,8 +24,6 @@ def expand(inquiry: Inquiry, folder: str, pieces: list[tuple[str, bool]]) -> lis
         matched: list[str] = []
         for path in paths:
             names = inquiry.disk.names(os.path.join(folder, path + slash))
-            import re
-
             if names is None or (re.search(r"[?\[]", pattern) and not "".join(names).isascii()):
                 return None  # whether `?` is a byte or a character depends on the locale
             inquiry.budget.spend(8 + len(names) // 2)
@@ -49,8 +48,6 @@ def _components(pieces: list[tuple[str, bool]]) -> list[tuple[str, str | None]] 
     """Each component's text, and its fnmatch pattern if it is one."""
     texts, patterns, wild = [""], [""], [False]
     for text, quoted in pieces:
-        import re
-
         if not quoted and ("\\" in text or "[" in re.sub(_PLAIN_BRACKET, "", text)):
             return None
         for number, piece in enumerate(text.split("/")):
@@ -63,4 +60,7 @@ def _components(pieces: list[tuple[str, bool]]) -> list[tuple[str, str | None]] 
                 re.sub(r"[*?\[]", r"[\g<0>]", piece) if quoted else piece.replace("[^", "[!")
             )
             wild[-1] |= not quoted and any(special in piece for special in "*?[")
-    return [(t, p if w else None) for t, p, w in zip(texts, patterns, wild, strict=True)]
+    return [
+        (text, pattern if is_wild else None)
+        for text, pattern, is_wild in zip(texts, patterns, wild, strict=True)
+    ]

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 
 STREAMS = {"/dev/stdout": "1", "/dev/stderr": "2"}
-_FILE = "file"  # as a descriptor's source: anything that must not be opened again for writing
+# A descriptor's "sources" are what the line points it at: other descriptors, or _FILE for anything
+# that must not be opened again for writing.
+_FILE = "file"
 _ANY = "any"  # a descriptor that bash chooses
 
 
@@ -126,7 +128,7 @@ def write_to_scratch(inquiry: Inquiry, target: Argument) -> None:
 
 
 def reopen(inquiry: Inquiry, stream: str, at: Spanned, hint: str = "") -> None:
-    """Note that a descriptor's file is opened again for writing, for `check_reopened`."""
+    """Record that a descriptor's file is opened again for writing, for `check_reopened`."""
     message = f"{inquiry.quote(at)} would overwrite the file behind that descriptor"
     inquiry.findings.reopened.append(
         (stream, inquiry.reason("ask", "descriptor", message, at, hint))
@@ -134,9 +136,11 @@ def reopen(inquiry: Inquiry, stream: str, at: Spanned, hint: str = "") -> None:
 
 
 def check_reopened(inquiry: Inquiry) -> None:
-    """Opening /dev/stdout opens the file behind it anew: `echo 1<f >/dev/stdout` overwrites f.
+    """Refuse a write to /dev/stdout or /dev/fd/N if that descriptor may lead to a file.
 
-    Loops and `exec` make order hard to follow, so any such pointing in the whole line counts.
+    Such a path opens the file behind the descriptor anew, so `echo 1<f >/dev/stdout` overwrites f.
+    Loops and `exec` make the order of redirects hard to follow, so every redirect in the line
+    counts.
     """
     unsafe = {_FILE, "0"}
     users: dict[str, list[str]] = {}

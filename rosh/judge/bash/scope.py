@@ -24,8 +24,8 @@ COUNTERS = frozenset(
     {"?", "#", "$", "RANDOM", "SRANDOM", "SECONDS", "EPOCHSECONDS", "LINENO", "OPTIND"}
     | {"UID", "EUID", "PPID", "BASHPID"}
 )
-# Bash sets these behind the line's back.
-_RESTLESS = frozenset(
+# Bash changes these by itself, so the judge never knows their values.
+_SET_BY_BASH = frozenset(
     {"_", "REPLY", "OPTARG", "MAPFILE", "COPROC", "COPROC_PID", "PIPESTATUS", "FUNCNAME", "GROUPS"}
     | {"EPOCHREALTIME", "COLUMNS", "LINES", "COMP_WORDBREAKS"}
 )
@@ -51,6 +51,7 @@ def in_scratch(values: list[str]) -> bool:
 
 
 def either(one: str, other: str) -> str:
+    """What is known of a variable that may hold either value."""
     if one == other:
         return one
     if OPAQUE in (one, other):
@@ -62,14 +63,14 @@ def either(one: str, other: str) -> str:
 
 class Scope(Record):
     folders: tuple[str, ...]  # every folder that the shell may be in, as `pwd` names it
-    stack: tuple[str, ...] | None  # pushd's, if known
-    variables: Mapping[str, str]  # the arguments $1, $2 and so on too
-    functions: Mapping[str, Function | None]  # None if it depends on the way taken
+    stack: tuple[str, ...] | None  # the folders that pushd has saved, if they are known
+    variables: Mapping[str, str]  # including the arguments $1, $2 and so on
+    functions: Mapping[str, Function | None]  # None if only some branches define it so
 
     def value(self, name: str) -> str:
         if name in COUNTERS:
             return NUMBER
-        if name in _RESTLESS:
+        if name in _SET_BY_BASH:
             return OPAQUE
         if name == "PWD":
             return self.folders[0] if len(self.folders) == 1 else UNKNOWN

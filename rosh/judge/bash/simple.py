@@ -56,7 +56,7 @@ def _in_folder(inquiry: Inquiry, node: Simple, scope: Scope) -> Branches:
     else:
         succeeded, failed = commands.check(inquiry, inside, words)
     for assignment in node.assignments if words else ():
-        # They end with the command, except after a special builtin in POSIX mode.
+        # Assignments before a command end with it, except after a special builtin in POSIX mode.
         name = assignment.name
         succeeded = succeeded.assign(name, either(succeeded.value(name), before.value(name)))
         failed = failed.assign(name, either(failed.value(name), before.value(name)))
@@ -83,7 +83,7 @@ def _call(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Scope:
     function = scope.functions[name]
     if function is None:
         inquiry.ask("function", f"{quoted(name)} may be a function here, or a program", words[0])
-        commands.check(inquiry, scope, words)  # which a rule may deny
+        commands.check(inquiry, scope, words)  # if it is the program, a rule may deny it
         return scope
     if name in inquiry.cursor.calls:
         inquiry.ask("function", f"the function {quoted(name)} calls itself", words[0], "use a loop")

@@ -39,7 +39,10 @@ def _check_locale(inquiry: Inquiry, locale: str, at: Spanned) -> None:
 
 
 def check_overridden(inquiry: Inquiry, line: Spanned) -> None:
-    """A variable that an entry puts into the environment is exported, so setting it undoes that."""
+    """Refuse to set a variable that the entry of one of the line's programs sets.
+
+    Such a variable is already exported, so even a plain assignment would reach the program.
+    """
     state = inquiry.context.call.state
     earlier = state.variables if state else {}
     for name, value in inquiry.needs.environment.items():
@@ -101,7 +104,7 @@ def assign(
 
 
 def note_withheld(inquiry: Inquiry, names: list[str]) -> None:
-    """For variables that the line looks at: say which are not as its caller has them."""
+    """Add a note if the policy hides or changes any of these variables, which the line reads."""
     inherited, given = inquiry.context.inherited, inquiry.context.environment
     hidden = [name for name in names if name in inherited and name not in given]
     changed = [name for name in names if inherited.get(name, given.get(name)) != given.get(name)]

@@ -1,4 +1,8 @@
-"""For a program that cannot work as usual in the sandbox: its entry's `first` and `note`."""
+"""For a program that cannot work as usual in the sandbox.
+
+Its entry's `first` gives options with which it does work, and `note` says how its answer then
+differs.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from rosh.judge.command.options import Parsed
 
 
 def adapt(invocation: Invocation, levels: list[Parsed]) -> None:
-    """The note is left out where the line has the options already, and so expects their effect."""
+    """Add the options and the note. A line that has the options already needs neither."""
     inquiry, entry = invocation.inquiry, levels[0].entry
     if entry.first:
         given = any(parsed.has(*entry.first) for parsed in levels)

@@ -27,11 +27,11 @@ def sort_options(invocation: Invocation, parsed: Parsed) -> None:
     """Apply each option's refusal, and put its values into `invocation.values`."""
     entry = parsed.entry
     for flag, spec, values in parsed.given:
-        _guard(invocation, entry, spec, flag, values)
+        _apply_objection(invocation, entry, spec, flag, values)
         if spec.needs and not parsed.has(spec.needs):
             message = f"{quoted(f'{entry.name} {flag.text}')} is allowed only with `{spec.needs}`"
             invocation.inquiry.ask("argument", message, flag, spec.hint, cite(entry))
-        _note_manner(invocation, spec)
+        _record_traits(invocation, spec)
         invocation.open(spec.opens)
         if spec.roles == ("COMMAND",):
             nested.check_wrapper(invocation.inquiry, entry.name, flag)
@@ -46,7 +46,7 @@ def sort_options(invocation: Invocation, parsed: Parsed) -> None:
 
 
 def sort_operands(invocation: Invocation, parsed: Parsed) -> None:
-    """The same for the operands."""
+    """Apply each operand's refusal, and put the operands into `invocation.values`."""
     inquiry, entry = invocation.inquiry, parsed.entry
     placed, surplus = place_operands(parsed)
     for spec, values in placed:
@@ -55,13 +55,15 @@ def sort_operands(invocation: Invocation, parsed: Parsed) -> None:
         if defaulted and not values:
             values = [invocation.words[0]._replace(text=entry.default)]
         for value in values:
-            if (spec.refuse or spec.confined) and _guard_operand(invocation, parsed, spec, value):
+            if (spec.refuse or spec.confined) and _apply_to_operand(
+                invocation, parsed, spec, value
+            ):
                 invocation.refusing.append(spec)
             if not spec.repeats and role != "COMMAND":
                 _check_order(invocation, value)
             _sort(invocation, entry, spec, role, None, value)
             invocation.open(spec.opens)
-        _note_manner(invocation, spec)
+        _record_traits(invocation, spec)
     if surplus:
         message = f"`{entry.name}` has no known use for {inquiry.quote(surplus[0])}"
         inquiry.doubt_files("unknown-argument", message, surplus[0])
@@ -69,12 +71,16 @@ def sort_operands(invocation: Invocation, parsed: Parsed) -> None:
 
 
 def _name(invocation: Invocation, entry: Entry) -> str:
-    """An option of git's own, before the subcommand, goes by the entry that has it."""
+    """The command's name for a message.
+
+    It is the name as typed, except for an option that stands before the subcommand, as in `git -c
+    x=y log`. That goes by the entry which lists the option.
+    """
     cursor = invocation.inquiry.cursor
     return cursor.typed if cursor.command == entry.name else entry.name
 
 
-def _note_manner(invocation: Invocation, spec: ArgumentSpec) -> None:
+def _record_traits(invocation: Invocation, spec: ArgumentSpec) -> None:
     if spec.recursive:
         invocation.recursive = True
     if spec.follows:
@@ -89,15 +95,17 @@ def _check_order(invocation: Invocation, value: Argument) -> None:
         invocation.inquiry.lose_sight("glob-order", message, value)
 
 
-def _guard_operand(
+def _apply_to_operand(
     invocation: Invocation, parsed: Parsed, spec: ArgumentSpec, value: Argument
 ) -> bool:
     # A second operand says little without the first: `git config a.b c`.
     earlier = parsed.operands[:1] if value in parsed.operands[1:2] else []
-    return _guard(invocation, parsed.entry, spec, None, [value], *(word.text for word in earlier))
+    return _apply_objection(
+        invocation, parsed.entry, spec, None, [value], *(word.text for word in earlier)
+    )
 
 
-def _guard(
+def _apply_objection(
     invocation: Invocation,
     entry: Entry,
     spec: ArgumentSpec,
@@ -105,7 +113,7 @@ def _guard(
     values: list[Argument],
     *earlier: str,
 ) -> bool:
-    """Apply an argument's own refusal or confinement. Says whether it refused."""
+    """Apply the `refuse` or `confined` of an option or operand. Says whether it refused."""
     if not (spec.refuse or spec.confined) or not _applies(spec, values):
         return False
     shown = values
@@ -121,7 +129,7 @@ def _guard(
 
 
 def _applies(spec: ArgumentSpec, values: list[Argument]) -> bool:
-    """Whether the value is one that `when` and `unless` leave to be refused or confined."""
+    """Whether the refusal or confinement holds for this value, going by `when` and `unless`."""
     if not spec.when and not spec.unless:
         return True
     if not values:
@@ -132,8 +140,9 @@ def _applies(spec: ArgumentSpec, values: list[Argument]) -> bool:
     if matches_any(spec.unless, text):
         return False
     if spec.unless and UNKNOWN in text:
-        # `date "$format"` may well be harmless, and so is only confined. But where only a
-        # standard stream is spared, as by gzip, a computed value is a file that would be written.
+        # A computed value may well be harmless, as in `date "$format"`, and so is only confined.
+        # The exception is a program such as gzip, which is harmless only for `-`: there a computed
+        # value is most likely a file that it would write.
         return spec.unless == ("-",)
     return True
 
@@ -146,6 +155,7 @@ def _sort(
     flag: Argument | None,
     value: Argument,
 ) -> None:
+    """File a value under its role. An output, a filter or a folder is judged at once."""
     inquiry, folder = invocation.inquiry, invocation.folders[-1]
     if role == "OUTPUT":
         if stream := _STREAMS.get(value.text):

@@ -1,7 +1,8 @@
 """Commands that need an opening or a credential, and so start through the broker.
 
-Such a command is judged twice. In its line it is only noted, as it is spelled. Once the broker has
-its real arguments it is judged alone, and then it must be proved, and gets what it needs.
+Such a command is judged twice. While its line is judged, it is only recorded, with the words that
+the line spells out. When it starts, the broker judges it again, alone and with its real arguments.
+It gets its opening or credential only if it is proved then.
 """
 
 from __future__ import annotations
@@ -24,15 +25,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rosh.judge.codes import Code
 
-# The real arguments settle these doubts.
+# These doubts go away once the broker has the real arguments.
 _FOR_LATER: tuple[Code, ...] = ("computed-argument", "computed-path", "glob-order")
-# What an entry says of sending or writing, which does no harm inside an overlay.
-_ENTRYS_OWN: tuple[Code, ...] = ("argument", "output", "opening")
+# Refusals of an option that sends or writes. Inside an overlay, such an option does no harm.
+_HARMLESS_IN_OVERLAY: tuple[Code, ...] = ("argument", "output", "opening")
 _WILDCARDS = "*?["
 
 
 def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first: int) -> None:
-    """Note a command whose arguments have been judged.
+    """Record a command for the broker, once its arguments have been judged.
 
     `first_reason` and `first` say how many reasons and brokered commands the line had before it.
     """
@@ -78,7 +79,7 @@ def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first
     if command.is_local:
         own = findings.reasons[first_reason:]
         findings.fit_for_overlay.update(
-            r for r in own if r.code in _ENTRYS_OWN and r.weight == "ask"
+            r for r in own if r.code in _HARMLESS_IN_OVERLAY and r.weight == "ask"
         )
     if command.place is None and "/" in word.text:
         message = f"rosh cannot lead {inquiry.quote(word)} to its opening or credential from here"
@@ -105,12 +106,14 @@ def _spelled(invocation: Invocation, word: Argument) -> str:
 
 
 def _is_a_match(invocation: Invocation, word: Argument) -> bool:
+    """Whether the word is the only match of a glob, and so may differ when the line runs."""
     written = invocation.inquiry.written(word)
     path = absolute(invocation.folders[0], word.text)
     return any(sign in written for sign in _WILDCARDS) and os.path.lexists(path)
 
 
 def _place(invocation: Invocation, program: Entry) -> int | None:
+    """Where in the line the broker's client can be written before the command, if anywhere."""
     inquiry, word = invocation.inquiry, invocation.words[0]
     if program.builtin and "/" not in word.text:
         return None  # after `builtin`, nothing else may stand in its place

@@ -66,7 +66,7 @@ def apply(inquiry: Inquiry, invocation: Invocation, parsed: Parsed) -> Branches:
             gone = {word.text: None for word in operands if word.text in scope.functions}
             scope = scope._replace(functions={**scope.functions, **gone})
         case "read":
-            pass  # its VARIABLE operands have said it all
+            pass  # the role VARIABLE has already judged what it sets
         case "printf":
             _printf(inquiry, scope, operands)
         case "test":

@@ -77,6 +77,7 @@ def _cursor_in(inquiry: Inquiry, name: str, words: list[Argument], levels: list[
 
 
 def _typed(name: str, levels: list[Parsed]) -> str:
+    """The program and its subcommands, as the line spells them."""
     words = [name]
     for parsed in levels[:-1]:
         words += [flag.text for flag, spec, _ in parsed.given if "SUBCOMMAND" in spec.roles]
@@ -84,38 +85,45 @@ def _typed(name: str, levels: list[Parsed]) -> str:
     return " ".join(words)
 
 
-def _frees(rule: Rule | None) -> bool:
+def _lifts_sandbox(rule: Rule | None) -> bool:
     return rule is not None and rule.verdict == "allow" and not rule.confine
 
 
-def _takes_over(rule: Rule | None, entry: Entry) -> bool:
-    """A rule that lifts the sandbox from sqlite3 is there to let it write."""
-    return _frees(rule) and entry.reader == "sqlite"
+def _overrides_entry(rule: Rule | None, entry: Entry) -> bool:
+    """Whether a rule takes the place of the entry's checks.
+
+    That is so only for sqlite3, where the sole reason to lift the sandbox is to let it write.
+    """
+    return _lifts_sandbox(rule) and entry.reader == "sqlite"
 
 
 def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: Rule | None) -> None:
+    """Judge the arguments by the entry, or loosely if only a rule allows the command."""
     inquiry, word = invocation.inquiry, invocation.words[0]
     vouched = rule is not None and rule.verdict == "allow"
     if name and not levels and not rule:
         inquiry.ask("unknown-program", f"{quoted(name)} is not on the allowlist", word)
     elif (
         levels
-        and not _takes_over(rule, levels[-1].entry)
+        and not _overrides_entry(rule, levels[-1].entry)
         and _described(inquiry, word, levels, vouched)
     ):
         roles.check(invocation, levels)
     elif vouched:
         roles.check_undescribed(invocation, levels)
-        if not _frees(rule):
+        if not _lifts_sandbox(rule):
             inquiry.lose_sight("command-rule", f"only a rule vouches for {quoted(name)}", word)
-    if _frees(rule):
+    if _lifts_sandbox(rule):
         inquiry.needs.unconfined = True
     if levels and "overlay" in levels[-1].entry.opens:
         inquiry.needs.environment.update(levels[-1].entry.environment)
 
 
 def _provide(invocation: Invocation, name: str, levels: list[Parsed], inner: list[str]) -> None:
-    """Its guard and its settings. `inner` are the guards of the commands inside it."""
+    """Record what the program needs in order to run: its guard, its settings, added options.
+
+    `inner` are the guards of the commands inside it.
+    """
     if inner or name in _GUARDED:
         from rosh.judge.programs import guards
 

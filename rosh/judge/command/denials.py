@@ -1,8 +1,8 @@
 """Looks for a `deny` in the parts of a line that the judge refuses without following them.
 
 A person can approve an `ask`, and then all of the line runs. So such a part is searched loosely:
-any word may start a command or name a file. Only the policy's firm word is kept from that search.
-A text with a piece that rosh cannot read is also judged as usual, with that piece blanked out.
+any word may start a command or name a file. Only denials are kept from that search. A text with a
+piece that rosh cannot read is also judged as usual, with that piece blanked out.
 """
 
 from __future__ import annotations
@@ -38,14 +38,14 @@ _QUOTING = r"""\\\n|\$(?=['"])|['"\\]"""
 
 
 def search_text(inquiry: Inquiry, scope: Scope, text: Argument, check: CommandCheck) -> None:
-    """For text that bash may run, and that rosh has no tree of."""
+    """Search a text that bash may run, and that rosh cannot parse."""
     _search(inquiry, scope, text, check, _any)
     if not inquiry.cursor.loose:
         _judge_the_rest(inquiry, scope, text)
 
 
 def _judge_the_rest(inquiry: Inquiry, scope: Scope, text: Argument) -> None:
-    """Only a tree shows what quotes, variables, braces and globs come to."""
+    """Judge the readable part of a text, which shows what its variables and globs expand to."""
     if not (readable := _blanked(inquiry, text.text.replace(UNKNOWN, "${_}"))):
         return
     source, script = readable
@@ -54,7 +54,7 @@ def _judge_the_rest(inquiry: Inquiry, scope: Scope, text: Argument) -> None:
     for line in script.lines:
         succeeded, failed = aside.walk(aside, line, scope)
         scope = succeeded.join(failed)
-    _take_over(inquiry, aside, _any)
+    _copy_findings(inquiry, aside, _any)
 
 
 def _blanked(inquiry: Inquiry, source: str) -> tuple[str, Script] | None:
@@ -73,7 +73,7 @@ def _blanked(inquiry: Inquiry, source: str) -> tuple[str, Script] | None:
 
 
 def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[Reason]) -> None:
-    """For a command that is refused for these reasons, and whose arguments may have gone unread."""
+    """Search the arguments of a refused command, which the judge may not have read."""
     inquiry, words = invocation.inquiry, invocation.words
     if inquiry.cursor.loose:
         return
@@ -108,7 +108,7 @@ def _any(_: Reason) -> bool:
 
 
 def _by_name(reason: Reason) -> bool:
-    """Whether a rule denied it that names a program, and so would not match just any word."""
+    """Whether the reason comes from a rule that names a program, and is not a catch-all."""
     return reason.code == "command-rule" and reason.rule is not None and reason.rule.name[:1] != "*"
 
 
@@ -143,17 +143,18 @@ def _search(
             if known or _patterns(inquiry):
                 moved = check(aside, scope._replace(folders=(folder,)), words)[0]
                 scope = scope.join(scope._replace(folders=moved.folders))
-    _take_over(inquiry, aside, counts)
+    _copy_findings(inquiry, aside, counts)
 
 
 def _aside(inquiry: Inquiry, text: Argument) -> Inquiry:
+    """A separate inquiry for the loose search, so that its other reasons can be dropped."""
     aside = Inquiry(inquiry.text, inquiry.context, Disk(walk=False), inquiry.walk)
     aside.cursor = aside.cursor._replace(outer=inquiry.cursor.outer or text, loose=True)
     aside.budget = inquiry.budget
     return aside
 
 
-def _take_over(inquiry: Inquiry, aside: Inquiry, counts: Callable[[Reason], bool]) -> None:
+def _copy_findings(inquiry: Inquiry, aside: Inquiry, counts: Callable[[Reason], bool]) -> None:
     for reason in aside.findings.reasons:
         if _is_kept(inquiry, reason) and counts(reason):
             inquiry.add(reason)
@@ -162,9 +163,12 @@ def _take_over(inquiry: Inquiry, aside: Inquiry, counts: Callable[[Reason], bool
 
 
 def _is_kept(inquiry: Inquiry, reason: Reason) -> bool:
-    """Where an overlay would take the refusal back, a person's `ask` must be found too."""
-    overlays = inquiry.policy.writes in ("discarded", "draft")
-    return reason.weight == "deny" or (overlays and reason.code in ("command-rule", "path-rule"))
+    """Whether a reason from the loose search counts. A `deny` always does.
+
+    Under `dev` and `draft` the line may run without approval, so a rule's `ask` counts too.
+    """
+    by_rule = reason.code in ("command-rule", "path-rule")
+    return reason.weight == "deny" or (by_rule and inquiry.policy.overlays)
 
 
 def _commands(text: Argument, home: str | None) -> Iterator[list[Argument]]:

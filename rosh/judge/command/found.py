@@ -30,7 +30,10 @@ _BY_NAME = {"-name", "-iname", "-type", "-o", "-or", "-exec", "-ok"}
 
 
 def search(invocation: Invocation, parsed: Parsed, flag: Argument, words: list[Argument]) -> bool:
-    """Search the trees, if that finds every secret that the command can be given. Says if so."""
+    """Search find's trees for secrets, and say whether that was done.
+
+    It is done only if it would turn up every secret that the command can be given.
+    """
     inquiry, entry = invocation.inquiry, parsed.entry
     if entry.syntax != "find" or flag.text not in ("-exec", "-ok") or not words:
         return False

@@ -28,17 +28,18 @@ class Invocation:
         self.folders = [scope.folders[0]]  # the last is where it works, after options such as -C
         self.values: dict[Role, list[Argument]] = {}
         self.resolved: dict[tuple[str, int], str] = {}  # curl's --resolve, by name and port
-        self.refusing: list[ArgumentSpec] = []  # operands
+        self.refusing: list[ArgumentSpec] = []  # the operands that it is refused for
         self.recursive = self.follows = False
         self.runs_code = False  # one of its arguments opens an overlay
-        self.after: Branches | None = None  # of a command that it runs in this shell
+        # the shell's state after a command that it runs, as `command cd` does
+        self.after: Branches | None = None
         self.openings: set[Opening] = set()  # those for this command alone
         self.destinations: list[Destination] = []
         self.maybe_of_processes: list[str] = []  # its paths that may lie in /proc
-        self.spelled: tuple[str, ...] = ()  # brokered.spelling's answer
+        self.spelled: tuple[str, ...] = ()  # kept by brokered.spelling
 
     def open(self, openings: tuple[Opening, ...]) -> None:
-        """An overlay is for the whole line."""
+        """Record openings. An overlay is for the whole line, and the others for this command."""
         for opening in openings:
             if opening == "overlay":
                 self.runs_code = True

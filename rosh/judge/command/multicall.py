@@ -30,7 +30,7 @@ def check(inquiry: Inquiry, word: Argument, entry: Entry) -> None:
 
 
 def _behind(program: str, search_path: str, disk: Disk) -> str | None:
-    """The name of the one behind a program, which is given by its path or found on that PATH."""
+    """ "BusyBox" or "toybox" if the program is really one of those, or else None."""
     folders = search_path.split(":")
     paths = [program] if "/" in program else [f"{folder}/{program}" for folder in folders]
     path = next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)
@@ -46,7 +46,7 @@ def _behind(program: str, search_path: str, disk: Disk) -> str | None:
     for name, title in _NAMES.items():
         if os.path.basename(target).startswith(name):  # also busybox.nosuid and the like
             return title
-    # A hard link or a copy has only its size to show.
+    # A hard link or a copy can be told only by its size.
     return disk.remember(("multicall", search_path), lambda: _sizes(folders)).get(size)
 
 

@@ -27,7 +27,11 @@ def check_wrapper(inquiry: Inquiry, name: str, at: Spanned) -> None:
 
 
 def command(invocation: Invocation, entry: Entry, words: list[Argument]) -> Branches | None:
-    """A wrapper's command. Only a builtin such as `command` can run it in this shell."""
+    """Judge the command that a wrapper runs.
+
+    Gives the shell's state after it if the wrapper is a builtin, such as `command`, which runs it
+    in this shell.
+    """
     if entry.feeds:
         invocation.inquiry.lose_sight(
             "fed-arguments", f"`{entry.name}` takes arguments from its input", invocation.words[0]
@@ -65,6 +69,7 @@ def per_file(invocation: Invocation, parsed: Parsed, flag: Argument, words: list
 
 
 def _filled(words: list[Argument], placeholders: list[str], feeds: bool) -> list[Argument]:
+    """The words with UNKNOWN for each placeholder, or else for the arguments that are appended."""
     filled = []
     for word in words:
         text = word.text

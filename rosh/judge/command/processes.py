@@ -1,7 +1,7 @@
-"""Commands that look at other processes or at the kernel, which a line's sandbox would keep blind.
+"""Commands that look at other processes or at the kernel, which a line's sandbox hides.
 
-They start through the broker too, but need no proof: in their own sandbox the kernel still refuses
-every change and every secret.
+They start through the broker too, but need not be proved: in their own sandbox the kernel still
+refuses every change and every secret.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""People's pattern rules, applied to one command."""
+"""The pattern rules of a policy's [rules], applied to one command."""
 
 from __future__ import annotations
 
@@ -46,9 +46,9 @@ def deciding(
 ) -> Rule | None:
     """The last rule that matches.
 
-    An allow must match the words as written. A refusal also matches them without the options before
-    a subcommand, as they were typed with their quotes and variables, and as an `ask` whatever a
-    computed word might turn out to be.
+    An allow must match the `written` words. A refusal may also match the `canonical` ones, which
+    lack the options before a subcommand, or the `typed` ones, which still have their quotes and
+    variables. If a computed word could make a refusal match, the result is an `ask`.
     """
     doubt = None
     for rule in reversed(rules):
@@ -72,6 +72,7 @@ def _with_home(pattern: str, home: str | None) -> str:
 
 
 def _might_match(pattern: str, text: str) -> bool:
+    """Whether the pattern could match, once the text's computed part is known."""
     known, computed, _ = text.partition(UNKNOWN)
     fixed = pattern.replace("?", "*").partition("*")[0]
     return bool(computed) and (

@@ -18,7 +18,9 @@ def check_name(inquiry: Inquiry, entry: Entry, word: Argument) -> None:
     """For a program that bash looks for in PATH."""
     if entry.builtin or not (folder := _supplier(inquiry, word.text)):
         return
-    if _is_toolbox(folder) and not set(entry.opens) - {"overlay"}:  # it must get no credential
+    if _is_package_folder(folder) and not set(entry.opens) - {
+        "overlay"
+    }:  # it must get no credential
         _confine(inquiry, entry, word)
         inquiry.needs.mark_project_path()
     elif entry.local:
@@ -30,7 +32,7 @@ def check_name(inquiry: Inquiry, entry: Entry, word: Argument) -> None:
 
 def check_path(inquiry: Inquiry, entry: Entry, word: Argument) -> bool:
     """Whether a program outside the trusted folders counts as the one that the entry describes."""
-    if _is_toolbox(os.path.dirname(word.text)) and not set(entry.opens) - {"overlay"}:
+    if _is_package_folder(os.path.dirname(word.text)) and not set(entry.opens) - {"overlay"}:
         _confine(inquiry, entry, word)
     elif entry.local:
         inquiry.needs.openings.add("overlay")
@@ -69,7 +71,7 @@ def _supplier(inquiry: Inquiry, name: str) -> str | None:
     return None
 
 
-def _is_toolbox(folder: str) -> bool:
+def _is_package_folder(folder: str) -> bool:
     """Whether this is where a package manager installs programs, by its name or its marker file."""
     above, name = os.path.split(folder)
     if name == ".bin":

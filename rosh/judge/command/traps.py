@@ -42,7 +42,7 @@ def check(invocation: Invocation, parsed: Parsed) -> None:
 
 
 def _changes_the_shell(invocation: Invocation, action: Argument) -> bool:
-    """Judges the text, too."""
+    """Judge a trap's text, and say whether it can change the folder, a variable or a function."""
     inquiry, later = invocation.inquiry, _at_any_time(invocation.scope)
     earlier, inquiry.findings.assigned = inquiry.findings.assigned, {}
     first_step = len(inquiry.findings.steps)
@@ -62,7 +62,7 @@ def _changes_the_shell(invocation: Invocation, action: Argument) -> bool:
 
 
 def _at_any_time(scope: Scope) -> Scope:
-    """No line can set HOME or TMPDIR."""
+    """What is known of the shell at any later moment. No line can set HOME or TMPDIR."""
     kept = {
         name: value
         for name, value in scope.variables.items()

@@ -126,5 +126,5 @@ class Secrets:
 
 
 def _holds_data(path: str) -> bool:
-    """A secret's name may be linked to /dev/null, or to nothing."""
+    """Whether there is anything to hide. A secret's name may be a link to /dev/null, or dangle."""
     return os.path.isfile(path) or os.path.isdir(path)

@@ -50,7 +50,8 @@ def check(invocation: Invocation, entry: Entry, words: list[Argument]) -> None:
 def check_domains(invocation: Invocation, entry: Entry, words: list[Argument]) -> None:
     """The role DOMAIN: a name or an address that a command asks about, and does not connect to.
 
-    A name's own servers hear of it, so it falls under the rules. rosh does not look it up.
+    The question reaches the name's own DNS servers, so the rules on hosts apply. rosh does not look
+    the name up.
     """
     for word in words:
         name = word.text.lower().removesuffix(".") or "."
@@ -72,14 +73,14 @@ def check_name(invocation: Invocation, word: Argument, name: str) -> bool:
 
 
 def is_trusted(invocation: Invocation, name: str) -> bool:
-    """Whether a host may be told more than the line shows."""
+    """Whether a host may be sent computed words or a password: it is loopback, or listed."""
     address = parse_address(name)
     loopback = address.is_loopback if address else name == "localhost"
     return loopback or _listed(invocation, name.replace(UNKNOWN, "x"), address)
 
 
 def _check_data(invocation: Invocation, word: Argument, name: str) -> bool:
-    """Refuse to send a computed word to a stranger. Says whether the host has passed."""
+    """Refuse to send a computed word to a host that is not trusted. Says whether it passed."""
     if not _carries_data(invocation) or is_trusted(invocation, name):
         return True
     message = f"a word that is computed as the line runs may not be sent to {quoted(name)}"
@@ -135,7 +136,7 @@ def _carries_data(invocation: Invocation) -> bool:
 
 
 def _listed(invocation: Invocation, name: str, address: Address | None) -> bool:
-    """Whether a rule allows this host in particular, as one that allows them all does not."""
+    """Whether a rule allows this host in particular. A rule that allows every host does not."""
     for rule in invocation.inquiry.policy.hosts:
         if rule.verdict != "allow":
             continue

@@ -64,7 +64,7 @@ def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
 
 
 def _provide_for_helpers(inquiry: Inquiry, form: Form) -> None:
-    """Git LFS stores each file that it filters, even if git only compares the result."""
+    """Give Git LFS a scratch folder: it stores each file that it filters, even for a diff."""
     if not drivers.ignores_attributes(form):
         inquiry.needs.git_settings["lfs.storage"] = "$TMPDIR/.rosh-lfs"
 
@@ -104,7 +104,10 @@ def _inspect(folder: str, entry: Entry) -> tuple[repository.Repository | None, s
 
 
 def _check_revisions(invocation: Invocation, form: Form) -> list[tuple[Argument, str]]:
-    """A secret's history and the size of its changes can be seen, like its name."""
+    """Judge the paths in revisions and pathspecs. Gives the allowed ones, with their places.
+
+    A secret is refused only where its content would be printed. Its history may be listed.
+    """
     found = []
     for word in invocation.values.get("REVPATH", []):
         is_object = ":" in word.text and word.text not in form.arguments[len(form.leading) :]

@@ -14,7 +14,10 @@ _CLEARING = {"env": ("-i",), "command": ("-p",), "exec": ("-c",), "sh": ("-l",),
 
 
 def check(invocation: Invocation, name: str, levels: list[Parsed], inner: list[str]) -> None:
-    """`inner` are the guards that the commands inside this one need."""
+    """Give the command a guard if it needs one.
+
+    `inner` are the guards of the commands inside it. A wrapper that would bypass those is refused.
+    """
     if name == "bash":
         if inner and levels and levels[0].has("-l"):
             invocation.inquiry.needs.environment["BASH_ENV"] = guard.LOGIN

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from rosh.base.files import UnfitFile, read_regular
+from rosh.base.files import read_regular
 from rosh.base.text import quoted
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command.invocation import Invocation
@@ -52,6 +52,6 @@ def _is_harmless(path: str) -> bool:
         text = read_regular(path, _LARGEST).decode("utf-8-sig", "replace")
     except FileNotFoundError:
         return True
-    except (OSError, UnfitFile):
+    except OSError:
         return False
     return all(map(_HARMLESS.fullmatch, text.splitlines()))

@@ -28,6 +28,7 @@ def note_missed(inquiry: Inquiry, folder: str, missed: list[str]) -> None:
 
 
 def reaches(inquiry: Inquiry, parsed: Parsed, tree: str, path: str) -> bool:
+    """Whether the searcher would read this file of a tree, given the options that select files."""
     if not inside(path, tree):  # a link leads to it, under a name that is not known here
         return True
     relative, name = os.path.relpath(path, tree), os.path.basename(path)

@@ -43,12 +43,12 @@ def check(invocation: Invocation, parsed: Parsed, trees: list[tuple[Argument, st
         and re.fullmatch(r"(?a)[\w.-]+", name)
         and (name[0] == "." or inquiry.secrets.rule(f"/\0/{name}"))
     }
-    # They go after its last option, because the last word on a name is the one that it obeys.
+    # The options go after the searcher's own, since the last option that matches a name wins.
     last = parsed.arguments[parsed.last_option] if parsed.last_option >= 0 else invocation.words[0]
-    hungry = any(spec.roles and not spec.optional and not v for _, spec, v in parsed.given)
+    lacks_value = any(spec.roles and not spec.optional and not v for _, spec, v in parsed.given)
     if (
         parsed.unlisted
-        or hungry
+        or lacks_value
         or len(options) > _MOST_EXCLUDES
         or not invocation.insert(last, options)
     ):

@@ -1,4 +1,7 @@
-"""A program whose settings the policy hides gets their harmless part, or there is a note."""
+"""Programs whose settings the policy hides, such as ~/.npmrc.
+
+Such a program gets a copy of the harmless part, or the line gets a note that it ran without them.
+"""
 
 from __future__ import annotations
 
@@ -71,7 +74,7 @@ def _npm(invocation: Invocation) -> None:
 
 
 def _is_plain_setting(row: str) -> bool:
-    """A comment may hold a token that was used before."""
+    """Whether a row of .npmrc is free of secrets. A comment is not: it may hold an old token."""
     key, equals, value = row.strip().partition("=")
     secret = any(word in key.lower() for word in _NPM_SECRETS)
     secret = secret or "@" in value.partition("://")[2] or "?" in value
@@ -107,7 +110,7 @@ def _lacks_value(entry: Entry, word: str) -> bool:
 
 
 def _only_shapes(parsed: Parsed) -> bool:
-    """Whether the judge's word on a line would be the same with these options."""
+    """Whether these options only shape the search, and could not change a line's verdict."""
     specs = [spec for _, spec, _ in parsed.given]
     matters = any(s.refuse or s.confined or s.follows or s.operands is not None for s in specs)
     texts = all(spec.roles in ((), ("TEXT",)) for spec in specs)
@@ -119,7 +122,7 @@ def _text(inquiry: Inquiry, path: str) -> str:
 
 
 def _read(inquiry: Inquiry, path: str) -> bytes:
-    """Nothing is taken from a file that the policy closes altogether, nor read for a preview."""
+    """A file's bytes. They are empty if a rule closes the file altogether, and for a preview."""
     rule = inquiry.secrets.rule(path)
     if not inquiry.disk.walk or (rule and rule.verdict != "secret"):
         return b""

@@ -19,7 +19,7 @@ from rosh.policy.entry import Entry
 def check_orders(
     invocation: Invocation, entry: Entry, orders: Iterable[Argument], read: Callable[[str], None]
 ) -> None:
-    """`read` raises an Objection to a text that may do more than read."""
+    """Judge the queries or commands for a server. `read` raises Objection for one that writes."""
     for word in orders:
         try:
             read(word.text.replace(UNKNOWN, "x"))
@@ -35,7 +35,7 @@ def connect(invocation: Invocation, entry: Entry, host: Argument, pin: str = "")
     earlier = len(invocation.destinations)
     destinations.check(invocation, entry._replace(pin=pin), [host])
     for name in (place.name for place in invocation.destinations[earlier:]):
-        # The broker sees a name's address in its place, and lets no computed word reach a stranger.
+        # The broker has replaced a name by its address, and has judged any computed host itself.
         if inquiry.context.brokered or UNKNOWN in name or destinations.is_trusted(invocation, name):
             continue
         if stored := _stored_password(invocation, entry):

@@ -3,6 +3,7 @@
 import asyncio
 import importlib.util
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -345,3 +346,10 @@ def test_a_program_that_uses_it_is_type_checked(place, need):
     place.write("use.py", 'import rosh\nstatus: str = rosh.Shell(".").run("ls").status\n')
     done = place.run(sys.executable, "-m", "mypy", "--follow-imports=silent", "use.py")
     assert 'expression has type "int"' in done.stdout and "Found 1 error" in done.stdout
+
+
+def test_the_manuals_first_example_prints_what_the_page_shows(make, place):
+    page = (Path(__file__).parents[2] / "docs/library.md").read_text()
+    program, shown = re.findall(r"^```\w+\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[:2]
+    place.write("src/app.py", "def greet(name):\n    return name\n")
+    assert place.run(sys.executable, "-c", program).stdout == shown

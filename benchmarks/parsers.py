@@ -1,4 +1,4 @@
-"""Compare rosh's parser with tree-sitter-bash and bashlex. docs/parsing.md has the results.
+"""Compare rosh's parser with tree-sitter-bash and bashlex. docs/performance.md has the results.
 
     pip install tree-sitter tree-sitter-bash
     python -m benchmarks.parsers CORPUS.jsonl.gz

@@ -67,11 +67,11 @@ def test_the_security_page_names_each_file_that_starts_or_confines_a_line():
         r"\bPermit\(|\.restrictions\b|\bRestrictions\b|\bctypes\b|\bos\.exec"
         r"|\bkernel\.|\blandlock\.|\bseccomp\.|\bos\.fork\b"
     )
-    rooms = [ROOT / name for name in ("core", "run", "session", "broker")]
+    packages = [ROOT / name for name in ("core", "run", "session", "broker")]
     found = {
         path
-        for room in rooms
-        for path in room.rglob("*.py")
+        for package in packages
+        for path in package.rglob("*.py")
         if signs.search(ast.unparse(without_docstrings(ast.parse(path.read_text()))))
     }
     assert len(found) > 5

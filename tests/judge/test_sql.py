@@ -20,6 +20,8 @@ EVERYWHERE = [
 ]
 READING = {
     "postgres": [
+        "begin read only; set local statement_timeout = '5s'; select 1::float(4); commit",
+        "SET LOCAL lock_timeout TO 100; select 1",
         "select pid, now() - query_start, left(query, 50) from pg_stat_activity a"
         " where a.state <> 'idle' and now() - query_start > interval '5 minutes'",
         "select pg_size_pretty(pg_total_relation_size('orders'::regclass))",
@@ -36,6 +38,8 @@ READING = {
         "show all",
     ],
     "mysql": [
+        "status",
+        "start transaction read only; select 1; rollback",
         "show full processlist",
         "show engine innodb status\\G",
         "show global status like 'Threads%'; show variables where variable_name in ('port')",
@@ -71,6 +75,13 @@ NOWHERE = [
     "select * from orders for update",
     "begin; select 1",
     "set transaction read write",
+    "start transaction read write",
+    "begin read only, read write",
+    "commit prepared 'x'",
+    "set statement_timeout = 1",
+    "set local transaction_read_only = off",
+    "set local statement_timeout = 1, transaction_read_only = 0",
+    "status 'x'",
     "call tidy()",
     "select tidy()",
     "select tidy /* a comment */ (1)",

@@ -13,6 +13,13 @@ _CHANGES = (
     *("insert", "update", "delete", "merge", "replace", "truncate", "create", "alter", "drop"),
     *("grant", "revoke", "rename", "vacuum", "reindex", "kill", "shutdown", "flush", "purge"),
 )
+# Whole statements. MySQL's `status` is the client's, and prints facts about the connection.
+_TRANSACTION = ("start transaction read only", "commit", "rollback")
+_HARMLESS: dict[DialectName, tuple[str, ...]] = {
+    "postgres": (*_TRANSACTION, "begin read only", "begin transaction read only"),
+    "mysql": (*_TRANSACTION, "status"),
+    "sqlite": (),
+}
 
 
 def check(text: str, name: DialectName) -> None:
@@ -35,12 +42,31 @@ def _check_statement(statement: Statement, dialect: Dialect) -> None:
         _check_show(statement, dialect)
     elif verb == "pragma" and dialect.name == "sqlite":
         _check_pragma(statement[1:], dialect)
-    elif verb == "use" and dialect.name == "mysql" and _is_one_name(statement[1:]):
+    elif _is_about_the_session(statement, dialect):
         pass
+    elif verb == "set" and dialect.name == "postgres":
+        _check_time_limit(statement)
+    elif verb == "copy" and dialect.name == "postgres":
+        raise Objection("has COPY, which can write or run a program", "psql --csv prints CSV")
     elif verb in _CHANGES:
         raise Objection(f"has {verb.upper()}, which changes the database", risk="unsafe")
     else:
         raise Objection(f"has {statement[0].text}, which does not start a known reading statement")
+
+
+def _is_about_the_session(statement: Statement, dialect: Dialect) -> bool:
+    if dialect.name == "mysql" and statement[0].keyword == "use":
+        return _is_one_name(statement[1:])
+    return " ".join(token.keyword or "?" for token in statement) in _HARMLESS[dialect.name]
+
+
+def _check_time_limit(statement: Statement) -> None:
+    """Without LOCAL, a pooler could hand the setting on to the connection's next user."""
+    match [token.keyword or token.kind for token in statement]:
+        case [_, "local", "statement_timeout" | "lock_timeout", "=" | "to", "string" | "number"]:
+            return
+    hint = "SET LOCAL statement_timeout = '5s' limits the queries after it in the same -c"
+    raise Objection("has a SET that rosh does not know to be harmless", hint)
 
 
 def _check_explained(rest: Statement, dialect: Dialect) -> None:

@@ -56,6 +56,16 @@ _SHAPES = (
     (("secret_access_key ", "_authToken "), rf"(?:secret_access_key|_authToken) {_ARGUMENT}"),
     (("zip ",), rf"zip{_SAME_COMMAND}-P ?{_ARGUMENT}"),
     (("redis-cli ",), rf"redis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
+    (
+        ("redis-cli ",),
+        rf"redis-cli{_SAME_COMMAND}(?i:auth(?: +{_BARE}+(?= +[^\s;&|<>()#]))?"
+        rf"|set +(?:requirepass|masterauth)) +{_ARGUMENT}",
+    ),
+    (
+        ("assword '", "ASSWORD '", " by '", " BY '"),
+        r"(?i)(?:(?:\b(?:role|user) [^;&|\n]{0,200}?|encrypted) password|identified"
+        r"(?: with \w+)? by) '((?:[^'\"`$\n]|'')+)'",
+    ),
 )
 
 

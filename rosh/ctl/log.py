@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         _note(f"nothing has been logged to {path} yet")
     records: Iterable[LogRecord] = (r for r in log.read() if _wanted(r, arguments))
     if arguments.summary:
-        _summarise(records, arguments)
+        _summarise(records, arguments, own=owner is None)
         return 0
     if arguments.lines is not None:
         records = deque(records, arguments.lines)
@@ -126,7 +126,7 @@ def _row(record: LogRecord) -> str:
     return row + "".join(f"\n    {escape(text)}" for text in below if text)
 
 
-def _summarise(records: Iterable[LogRecord], arguments: argparse.Namespace) -> None:
+def _summarise(records: Iterable[LogRecord], arguments: argparse.Namespace, own: bool) -> None:
     load(arguments.policy, process.environment(), "/")  # a mistake here would spoil every row
     counts: Counter[str] = Counter()
     latest: dict[str, LogRecord] = {}
@@ -138,7 +138,10 @@ def _summarise(records: Iterable[LogRecord], arguments: argparse.Namespace) -> N
     for name, count in counts.most_common(rows):
         line = latest[name]["line"]
         try:
-            advice = _advice(line, latest[name]["folder"], arguments.policy)
+            if own or arguments.policy:
+                advice = _advice(line, latest[name]["folder"], arguments.policy)
+            else:  # advice would be about root's policy, which does not bind that account
+                advice = _Advice(latest[name].get("reason") or "no reason was logged")
         except PolicyError as error:  # one project's file must not hide the other rows
             advice = _Advice("its folder's policy cannot be read: " + str(error).partition("\n")[0])
         if arguments.json:

@@ -37,6 +37,11 @@ TAIL = "a1B2c3D4" * 5  # long enough for any token, and nobody's
         ("sshpass -p 'a b' ssh -p 22 h", "sshpass -p *** ssh -p 22 h"),
         ("docker login -u me -p abc", "docker login -u me -p ***"),
         ("redis-cli -a abc ping", "redis-cli -a *** ping"),
+        ("redis-cli AUTH abc | head", "redis-cli AUTH *** | head"),
+        ("redis-cli -p 1 auth me abc", "redis-cli -p 1 auth me ***"),
+        ("redis-cli config set requirepass abc", "redis-cli config set requirepass ***"),
+        ("psql -c \"alter role me password 'a b'\"", "psql -c \"alter role me password '***'\""),
+        ("CREATE USER me IDENTIFIED BY 'abc'", "CREATE USER me IDENTIFIED BY '***'"),
         (
             "aws configure set aws_secret_access_key abc",
             "aws configure set aws_secret_access_key ***",

@@ -40,6 +40,18 @@ def folder() -> str:
     return named if named == os.path.abspath(named) and os.path.realpath(named) == real else real
 
 
+def hide_arguments() -> None:
+    """Blank this process's command line, in which `pgrep -f NAME` would always find the name."""
+    try:
+        with open("/proc/self/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].split()
+        start, end = int(fields[45]), int(fields[46])  # arg_start and arg_end in proc(5)
+        with open("/proc/self/mem", "r+b", buffering=0) as memory:
+            os.pwrite(memory.fileno(), b"rosh".ljust(end - start, b"\0"), start)
+    except OSError:
+        return  # inside another sandbox; pgrep then lists rosh, as it lists any shell that waits
+
+
 def require_linux() -> None:
     if sys.platform != "linux":
         raise RunError(

@@ -29,6 +29,7 @@ Role = Literal[
 ]  # fmt: skip
 Reader = Literal[
     "psql", "mysql", "redis", "sqlite", "curl", "dig", "s_client", "graphql", "ls-remote", "npm",
+    "ps",
 ]  # fmt: skip
 Completion = Literal["process", "pid", "user", "unit"]
 Effect = Literal[

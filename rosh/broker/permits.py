@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from rosh.base.notes import Note, listing
 from rosh.core import grant
 from rosh.core.decide import Decision
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from rosh.judge.codes import Code
 
 _ABOUT_VARIABLES: tuple[Code, ...] = ("exported-variable", "protected-variable", "fixed-variable")
+# These pass over a process that they may not look into, and report no error.
+_SILENT = ("fuser", "lsfd", "lslocks", "lsns", "lsof", "pmap", "smem")
 
 
 def permit_for(original: Decision) -> tuple[Permit, Judgement]:
@@ -56,7 +60,32 @@ def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
         return False
     lost = [command for command in views if command.place is None and "/" in command.words[0]]
     _note(decision, lost, "it is called by its path inside another shell")
+    if context.policy.locked and os.geteuid() != 0:
+        _note_other_accounts(decision, views)
     return True
+
+
+def _note_other_accounts(decision: Decision, views: list[Brokered]) -> None:
+    """Bash would leave them out too, but its user could try again with sudo, and a login cannot."""
+    if names := sorted({f"`{c.entry.name}`" for c in views if _skips_other_accounts(c)}):
+        message = (
+            f"{listing(names)} could not look into other accounts' processes,"
+            " which the kernel shows only to root"
+        )
+        decision.judgement.needs.notes.append(Note("closed-processes", message))
+
+
+def _skips_other_accounts(command: Brokered) -> bool:
+    if command.entry.name == "ss":  # it lists every socket, and only -p asks whose it is
+        return _has_option(command, "p", "--processes")
+    if command.entry.name == "pidstat":
+        return _has_option(command, "dsv")
+    return command.entry.name in _SILENT or not command.entry.opens
+
+
+def _has_option(command: Brokered, letters: str, *long: str) -> bool:
+    clusters = [word for word in command.words if word[:1] == "-" and word[1:].isalpha()]
+    return any(set(letters) & set(word) for word in clusters) or bool({*long} & {*command.words})
 
 
 def _note(decision: Decision, commands: list[Brokered], why: str) -> None:

@@ -48,6 +48,8 @@ def _run() -> int:
 
         return repl.main(session)
 
+    if "-c" in given and ("pgrep" in operands[0] or "pidwait" in operands[0]):
+        process.hide_arguments()
     streams = Streams(terminal="--pty" in given or session.policy.pty == "always")
     if "-c" in given:
         return _run_line(session, operands[0], streams)

@@ -3,9 +3,12 @@
 import shutil
 import subprocess
 import sys
+import uuid
 
 import pytest
 
+from rosh.core.context import load_context
+from rosh.core.decide import decide
 from rosh.run import sandbox
 
 # It serves a port, holds a deleted file, a secret and a pipe, and waits for its input to end.
@@ -53,6 +56,15 @@ def holder(place, need):
         "pidstat -d -p PID | tail -1 | awk '{ print $(NF - 4) < 0 }'",
         "pmap PID | tail -3",
         "pwdx PID",
+        "ps -o exe,netns,rchars,trs -p PID",
+        "ps -oexe -p PID",
+        "ps -p PID -o $(echo exe)",
+        "ps v -p PID | awk '{ print $6 }'",
+        "ps -lp PID | awk '{ print $11 }'",
+        "pgrep --ns PID --nslist net | grep -x PID",
+        'pstree -N net | grep -o "^.$(stat -Lc %i /proc/PID/ns/net)"',
+        "lsfd -p PID -o NAME | grep gone",
+        "lsns -n -p PID -o NS,TYPE",
         "dmesg 2>/dev/null | head -3; echo ${PIPESTATUS[1]}",
         "dmesg -S 2>/dev/null | head -3; echo ${PIPESTATUS[1]}",
         "kill -0 PID && echo alive",
@@ -86,6 +98,23 @@ def test_the_view_opens_no_secret(place, holder, line, path):
     assert result.returncode in (1, 126)
     assert "rosh: " in result.stderr
     assert "CANARY" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("line", ["ps aux", "ps -ef", "ps -fu alice", "ps -C sleep -o lstart"])
+def test_ps_needs_no_broker_for_public_columns(place, line):
+    needs = decide(line, load_context(place.env, str(place.project), None)).judgement.needs
+    assert (needs.brokered, needs.notes) == ([], [])
+
+
+def test_ps_says_that_it_leaves_out_variables(place, holder):
+    result = place.rosh("-c", holder("ps eww -p PID"))
+    assert "TOKEN" not in result.stdout
+    assert "note: `ps` left out other processes' variables" in result.stderr
+
+
+def test_pgrep_does_not_find_its_pattern_in_roshs_own_arguments(place):
+    result = place.rosh("-c", f"pgrep -f absent-{uuid.uuid4()}")
+    assert (result.returncode, result.stdout) == (1, "")
 
 
 def test_a_signal_reaches_a_command_in_the_view(place, holder):

@@ -24,6 +24,7 @@ create table orders as select n as id, n % 5000 as customer from generate_series
 analyze orders;
 create role oncall login in role pg_monitor, pg_read_all_data;
 """
+OTHERS = "could not look into other accounts' processes"
 PSQL = "psql -h 127.0.0.1 -d postgres -At"
 
 
@@ -142,9 +143,44 @@ def test_a_full_disk_is_traced_to_a_deleted_file_and_the_process_that_holds_it(h
     assert host.ssh(ON_CALL, f": > /proc/{process}/fd/3").returncode == 126
 
 
-def test_another_accounts_deleted_file_is_as_hidden_as_in_bash(host, need):
+def test_another_accounts_deleted_file_is_as_hidden_as_in_bash_and_a_note_says_so(host, need):
     need(shutil.which("lsof", path=PATH), "lsof")
     fill(host, "/srv/other", "nobody")
     assert "/srv/other" in host.run("lsof", "-nP", "+L1").stdout
     assert "/srv/other" not in host.run_as(ON_CALL, "lsof", "-nP", "+L1").stdout
-    assert "/srv/other" not in host.ssh(ON_CALL, "lsof -nP +L1").stdout
+    listed = host.ssh(ON_CALL, "lsof -nP +L1")
+    assert "/srv/other" not in listed.stdout and "rosh-journal" not in listed.stdout
+    assert f"`lsof` {OTHERS}" in listed.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "noted"),
+    [
+        ("ss -tlnp", True),
+        ("find /proc/*/fd -lname '*deleted*' 2>/dev/null", True),
+        ("ps -eo pid,pss", True),
+        ("ss -tln", False),
+        ("ps aux; kill -0 1", False),
+    ],
+)
+def test_only_an_answer_that_lacks_other_accounts_has_the_note(host, line, noted):
+    assert (OTHERS in host.ssh(ON_CALL, line).stderr) == noted
+
+
+def test_the_manuals_grant_names_another_accounts_deleted_file(host, need):
+    need(all(shutil.which(tool, path=PATH) for tool in ("lsof", "setcap")), "lsof and setcap")
+    fill(host, "/srv/granted", "nobody")
+    copy, policy = "/srv/lsof-all", f"/etc/rosh/users/{ON_CALL}.toml"
+    host.run("install", "-m", "750", "-g", ON_CALL, shutil.which("lsof"), copy, check=True)
+    host.run("setcap", "cap_sys_ptrace,cap_dac_read_search=ep", copy, check=True)
+    rule = f'[rules]\n"{copy} -nP +L1" = {{ verdict = "allow", confine = false }}\n'
+    host.write(policy, host.read(policy) + rule)
+    host.roshctl("policy", "cache", check=True)
+    assert "/srv/granted/debug.log (deleted)" in look(host, f"{copy} -nP +L1")
+    assert host.ssh(ON_CALL, f"{copy} -nP +L1 -Db").returncode == 126
+
+
+def test_roots_summary_of_the_account_gives_its_reasons_and_no_advice_for_root(host):
+    host.ssh(ON_CALL, "redis-cli flushall")
+    summary = host.roshctl("log", "--user", ON_CALL, "--summary").stdout
+    assert "`redis-cli flushall` changes" in summary and "roshctl policy" not in summary

@@ -33,4 +33,6 @@ def check(invocation: Invocation, levels: list[Parsed], reader: Reader) -> None:
             from rosh.judge.programs.ls_remote import check
         case "npm":
             from rosh.judge.programs.npm import check
+        case "ps":
+            from rosh.judge.programs.ps import check
     check(invocation, levels)

@@ -31,10 +31,13 @@ _ROUTINE: dict[Event, tuple[str, ...]] = {
 
 
 class Journal:
-    def __init__(self, path: str | None) -> None:
-        """The file loses its name, and so is out of the line's reach."""
+    def __init__(self, path: str | None, keep_name: bool = False) -> None:
+        """The file loses its name, and so is out of the line's reach.
+
+        A command in the process view can write nothing, and would list the file as a deleted one.
+        """
         self.descriptor = os.open(path or os.devnull, os.O_WRONLY | os.O_APPEND)
-        if path:
+        if path and not keep_name:
             os.unlink(path)
         self._written: dict[tuple[Event, bool], set[str]] = {}
 

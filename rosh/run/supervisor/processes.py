@@ -31,7 +31,7 @@ def start(confinement: Confinement) -> None:
     Nothing is imported from here on: in an overlay, the line could have rewritten it.
     """
     landlock.restrict(confinement)
-    journal = Journal(confinement.journal)
+    journal = Journal(confinement.journal, keep_name="processes" in confinement.openings)
     server, stand_in = Server(confinement, os.getpid(), journal), os.getpid()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     reports, reporter = os.pipe()

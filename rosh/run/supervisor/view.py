@@ -13,6 +13,8 @@ _DEVICES = (_NULL, (1, 5), (1, 7), (1, 8), (1, 9), (1, 11), (5, 0))
 # A process's memory under another name, and the log that a read takes away from its daemon.
 _IN_PROC = ("environ", "mem", "pagemap", "kcore", "kmsg")
 _MEMORY = ("/memfd:", "/SYSV", "/secretmem")
+# A namespace's handle has no content, and seccomp refuses the call that would enter it.
+_NAMESPACES = ("cgroup:[", "ipc:[", "mnt:[", "net:[", "pid:[", "time:[", "user:[", "uts:[")
 
 
 def check_access(place: Place, flags: int) -> None:
@@ -33,6 +35,8 @@ def is_closed(place: Place, streams: frozenset[tuple[int, int]]) -> bool:
         return True  # a disk, or a pipe, whose data would be lost to its own reader
     if os.path.basename(place.real) in _IN_PROC:
         return kernel.file_system(place.handle) == kernel.PROC
+    if place.real.startswith(_NAMESPACES):
+        return False
     return place.real.startswith(_MEMORY) or not place.real.startswith("/")
 
 

@@ -105,3 +105,23 @@ def test_claudes_ban_on_reads_outside_its_folders_holds(place):
 def test_an_event_that_cannot_be_read_blocks(client, place):
     result = place.roshctl("hook", client, input="{}")
     assert (result.returncode, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("rule", "denied", "allowed"),
+    [
+        ("Bash(>:*)", ["ls; > /dev/null"], ["ls 2>/dev/null", "echo a > /dev/null"]),
+        ("Bash(* | sort)", ["ls | sort", "(ls | sort -r); ls"], ["ls | wc"]),
+        ("Bash(* | sh)", [], ["ls | shuf"]),
+        ("Bash(ls | wc:*)", ["pwd && ls | wc -l", "timeout 9 ls | wc"], ["echo tools | wc"]),
+        ("Bash(TZ=*)", ["TZ=UTC date", "if true; then TZ=UTC date; fi"], ["echo XTZ=1"]),
+    ],
+)
+def test_a_rule_with_a_pipe_or_redirect_matches_only_from_a_commands_start(
+    rule, denied, allowed, place
+):
+    place.write(".claude/settings.json", json.dumps({"permissions": {"deny": [rule]}}))
+    for line in (*denied, *allowed):
+        event = {"tool_name": "Bash", "tool_input": {"command": line}, "cwd": str(place.project)}
+        decision = answer(place, event, "claude")["hookSpecificOutput"]["permissionDecision"]
+        assert decision == ("deny" if line in denied else "allow"), line

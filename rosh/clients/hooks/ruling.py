@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from rosh import audit
-from rosh.base.patterns import matches_command
+from rosh.base.patterns import matches, matches_command
 from rosh.base.text import escape, quoted
 from rosh.clients import envelopes, programs
 from rosh.clients.hooks import handover
@@ -36,6 +36,10 @@ _READS_VARIABLES = (
     r"\$[{A-Za-z_]|ENV"
     r"|\b(env|printenv|envsubst|set|export|declare|typeset|local|readonly|compgen|ps)\b"
 )
+_BEFORE_A_COMMAND = (
+    r"(?:\A|[\n;|()`]|&(?!>))\s*(?:(?:if|then|elif|else|while|until|do|time|[!{])\s+)*"
+)
+_AFTER_A_WORD = " \t\n;|&)`<>'\""
 
 
 def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None) -> Ruling:
@@ -47,7 +51,8 @@ def rule(call: ShellCall, own: Conversion, context: Context, policy: str | None)
     judgement = alone = decision.judgement
     if file := handover.write(own, context.inherited):
         stricter = context._replace(policy=tightened(context.policy, file, context.inherited))
-        judgement = decide(line, stricter).judgement.refused_for(*_on_whole_line(line, own))
+        judgement = decide(line, stricter).judgement
+        judgement = judgement.refused_for(*_on_whole_line(line, judgement, own))
     if own.ignores_case and judgement.verdict == "allow":
         judgement = judgement.refused_for(*_in_another_case(line, judgement, own, context))
     if judgement.verdict == "deny":
@@ -149,7 +154,7 @@ def _rewritten(call: ShellCall, line: str, policy: str | None, rules: str | None
     return call.arguments | {"command": programs.rosh(policy, *options, "-c", "--", line)}
 
 
-def _on_whole_line(line: str, own: Conversion) -> Iterator[Reason]:
+def _on_whole_line(line: str, judgement: Judgement, own: Conversion) -> Iterator[Reason]:
     """Clients also match their rules against text that holds pipes and redirects."""
     rules = {pattern: verdict_of(rule) for pattern, rule in own.sections["rules"].items()}
     has_exceptions = "allow" in rules.values()  # an exception covers only one command
@@ -157,11 +162,28 @@ def _on_whole_line(line: str, own: Conversion) -> Iterator[Reason]:
         spans = re.search(BEYOND_A_COMMAND, pattern)
         if verdict == "allow" or (has_exceptions and not spans):
             continue
-        if matches_command(f"*{pattern.removesuffix(' *')}*" if spans else pattern, line.strip()):
+        if _occurs(pattern, line, judgement) if spans else matches_command(pattern, line.strip()):
             message = f"the line matches `{pattern}` in {own.origin}'s own rules"
             yield Reason(
                 "deny" if verdict == "deny" else "ask", "command-rule", message, 0, len(line)
             )
+
+
+def _occurs(pattern: str, line: str, judgement: Judgement) -> bool:
+    """Whether the pattern matches from the start of some command to the end of a word.
+
+    So `> *` does not match `ls 2>/dev/null`, and `* | sh` does not match `ls | shuf`.
+    """
+    stem = pattern.removesuffix(" *")
+    if not matches(f"*{stem}*", line):
+        return False
+    starts = {found.end() for found in re.finditer(_BEFORE_A_COMMAND, line)}
+    starts |= {step.start for step in judgement.steps if step.kind == "command"}
+    return any(
+        matches(f"{stem}{end}*", f"{line[start:]} ")
+        for start in ((0,) if stem.startswith("*") else starts)
+        for end in _AFTER_A_WORD
+    )
 
 
 def _in_another_case(

@@ -160,6 +160,7 @@ def test_what_has_no_meaning_in_a_shell_is_named():
     ("text", "message"),
     [
         ("hello", "holds no rules"),
+        ('{"model": "opus", "env": {}}', "holds no rules"),
         (claude(deny="Bash"), "must be a list"),
         (opencode({"bash": {"ls": "no"}}), "allow, ask or deny"),
         (opencode({"bash": ["ls"]}), "must hold verdicts"),

@@ -34,7 +34,11 @@ def recognised(path: str, source: bytes) -> Conversion | None:
 def convert(path: str, source: bytes) -> Conversion:
     if conversion := recognised(path, source):
         return conversion
-    raise PolicyError(
+    raise _no_rules(path)
+
+
+def _no_rules(path: str) -> PolicyError:
+    return PolicyError(
         f"{path}: holds no rules that rosh can import; it reads those of Claude Code, opencode, "
         "pi-permission-system, Codex, Gemini CLI and lshell"
     )
@@ -47,4 +51,7 @@ def _from_json(path: str, text: str) -> Conversion:
             return opencode.convert(path, config)
         if "permissions" in config and "permission" not in config:
             return claude.convert(path, config)
+        # pi's importer names a misspelt `permission`, or rules that have ended up outside it.
+        if config and not any(re.match("(?i)perm|bash|path|external", key) for key in config):
+            raise _no_rules(path)
     return pi.convert(path, text, config)

@@ -6,13 +6,14 @@ RANDOM = "q7Zk2Lw9Xr4Tb8Nv1Hc6Jm3Ps5Df0GyAe"
 SECRET_FILES = """
 .env .env.local .env.production .env-prod .env_old prod.env .dev.vars .dev.vars.staging .envrc
 .streamlit/secrets.toml terraform.tfstate.backup client_secret_1.json tls.key release.jks
+prod.env.old prod.env.orig prod.env~ .prod.env.swp tls.key.bak wp-config.php.bak
 ~/.bash_history ~/.zsh_history ~/.psql_history ~/.local/share/fish/fish_history ~/.claude.json
 ~/.config/github-copilot/apps.json ~/.cargo/credentials.toml ~/.ssh/config.example
 """
 ORDINARY_FILES = """
 .env.example .env.local.example .env.example.local .env.production.sample .env-example .env_sample
 .env.template .env.dist .env.tpl example.env prod.example.env .dev.vars.example .envrc.sample
-env.py environment.yml src/history.py keyboard.js ~/.ssh/id_ed25519.pub
+env.py environment.yml src/history.py keyboard.js vite.env.d.ts ~/.ssh/id_ed25519.pub
 """
 
 

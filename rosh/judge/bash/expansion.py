@@ -240,8 +240,7 @@ class Expansion:
         value = self.scope.value(part.name)
         if value == OPAQUE and part.name in inquiry.findings.temporary:
             value = IN_SCRATCH  # as after `local f=$(mktemp)`; if not, the kernel refuses the write
-        if part.name in inquiry.context.inherited and part.name not in self.scope.variables:
-            variables.note_withheld(inquiry, [part.name])
+        variables.note_read(inquiry, self.scope, part.name)
         if inquiry.cursor.posix and part.name in COUNTERS and part.name.isalpha():
             value = UNKNOWN  # dash leaves $UID and $RANDOM empty
         if not (part.prefix or part.operator or part.subscript):
@@ -256,7 +255,11 @@ class Expansion:
             from rosh.judge.bash import arithmetic
 
             name = UNKNOWN if part.subscript else value
+            variables.note_read(inquiry, self.scope, name)
             self.scope = arithmetic.reference(inquiry, self.scope, name, part)
+        elif part.prefix == "!" and not every:  # `${!API*}` lists the names that start so
+            names = [name for name in inquiry.context.inherited if name.startswith(part.name)]
+            variables.note_withheld(inquiry, names)
         for operand in part.operands:
             if part.operator == ":":
                 self.arithmetic(operand, part)

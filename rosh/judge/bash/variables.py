@@ -103,6 +103,12 @@ def assign(
     return scope.assign(name, UNKNOWN if vague else value)
 
 
+def note_read(inquiry: Inquiry, scope: Scope, name: str) -> None:
+    """The line reads this variable. Add a note if it would have got the caller's value in bash."""
+    if name in inquiry.context.inherited and name not in scope.variables:
+        note_withheld(inquiry, [name])
+
+
 def note_withheld(inquiry: Inquiry, names: list[str]) -> None:
     """Add a note if the policy hides or changes any of these variables, which the line reads."""
     inherited, given = inquiry.context.inherited, inquiry.context.environment

@@ -94,6 +94,8 @@ def apply(inquiry: Inquiry, invocation: Invocation, parsed: Parsed) -> Branches:
                 )
         case "set" | "shift":
             inquiry.exits.may_abort(scope)
+            if effect == "set" and not parsed.arguments:  # it prints every variable
+                variables.note_withheld(inquiry, list(inquiry.context.inherited))
             if effect == "shift" or len(parsed.arguments) > parsed.last_option + 1:
                 scope = scope.with_arguments({})
         case "trap":
@@ -201,4 +203,5 @@ def is_set(inquiry: Inquiry, scope: Scope, name: str, at: Spanned) -> Scope:
     """`test -v NAME` evaluates the subscript in the name."""
     from rosh.judge.bash import arithmetic
 
+    variables.note_read(inquiry, scope, name)
     return arithmetic.reference(inquiry, scope, name, at)

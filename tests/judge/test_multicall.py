@@ -55,3 +55,13 @@ def test_a_write_that_busybox_finds_after_a_comment_is_refused(place, need, prog
 
 def test_a_comment_in_a_script_saved_with_crlf_is_still_proved():
     assert read("# we print\r\ns/a/b/p\r\n") == read("p")
+
+
+def test_busybox_grep_searches_a_tree_that_holds_a_secret(place, need):
+    (folder := place.top / "bin").mkdir()
+    (folder / "grep").symlink_to(need(shutil.which("busybox"), "busybox"))
+    place.write(".env", "KEY=CANARY\n")
+    place.write("app.py", "KEY\n")
+    done = place.rosh("-c", "grep -r KEY .", env={"PATH": f"{folder}:{place.env['PATH']}"})
+    assert done.stdout == "./app.py:KEY\n"
+    assert "left out of the search: .env" in done.stderr

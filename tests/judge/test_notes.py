@@ -1,6 +1,7 @@
 """The notes that are known before a line runs, and the programs that a project supplies."""
 
 import json
+import shutil
 
 import pytest
 
@@ -41,6 +42,12 @@ def test_a_search_names_the_secrets_that_it_would_have_read(notes, line, named):
         ('echo "${API_TOKEN:-unset}"', True),
         ("printenv API_TOKEN", True),
         ("env | sort", True),
+        ("set | grep API", True),
+        ("[[ -v API_TOKEN ]]", True),
+        ("test -v API_TOKEN", True),
+        ('for name in HOME API_TOKEN; do echo "${!name}"; done', True),
+        ("echo ${!API*}", True),
+        ("set -e; [[ -v HOME ]]; echo ${!HO*}; grep API_TOKEN app.py", False),
         ('echo "$HOME"; printenv HOME', False),
         ("env LC_ALL=C ls", False),
     ],
@@ -59,6 +66,40 @@ def test_a_note_follows_the_output_shows_in_the_verdict_and_can_be_turned_off(pl
     assert note["code"] == "left-out"
     place.write(place.config / "policy.toml", "notes = false\n")
     assert place.rosh("-c", line).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("files", "line", "status", "found"),
+    [
+        (["config/secrets.yml"], "grep -rl KEY .", 0, ["./app.py"]),
+        (["config/secrets.yml", "a/secrets.yml"], "grep -rl KEY a config", 2, ["a/secrets.yml"]),
+        (
+            ["config/secrets.yml", "secrets.yml"],
+            "grep -rl KEY config secrets.yml",
+            2,
+            ["secrets.yml"],
+        ),
+        (["../home/.aws/a", "../home/b/.aws/c"], "cd && grep -rl KEY .", 2, ["./b/.aws/c"]),
+    ],
+)
+def test_a_search_skips_a_secret_by_name_only_if_no_ordinary_file_has_that_name(
+    place, files, line, status, found
+):
+    for name in ("app.py", *files):
+        place.write(name, "KEY\n")
+    done = place.rosh("-c", f"{line} --exclude-dir=.cache --exclude-dir=.local")
+    assert (done.returncode, done.stdout.split()) == (status, found)
+
+
+@pytest.mark.parametrize("search", ["grep -R KEY .", "rg --hidden --iglob '*.ENV' KEY ."])
+def test_a_search_gets_no_secret_that_git_may_read(place, need, search):
+    need(shutil.which(search.split()[0]), search.split()[0])
+    place.git("init", "-q")
+    place.write(".env", "KEY=CANARY\n")
+    place.git("add", ".env")
+    (place.project / "settings").symlink_to(".env")
+    done = place.rosh("-c", f"git status -s; {search}")
+    assert "A  .env" in done.stdout and "CANARY" not in done.stdout
 
 
 @pytest.fixture

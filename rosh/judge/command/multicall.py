@@ -23,14 +23,18 @@ def check(inquiry: Inquiry, word: Argument, entry: Entry) -> None:
     # Inside another command, such as env, a builtin's name means the program of that name.
     if entry.builtin and "/" not in word.text and not inquiry.cursor.command:
         return
-    path, disk = inquiry.context.environment["PATH"], inquiry.disk
-    if title := disk.remember(("behind", word.text, path), lambda: _behind(word.text, path, disk)):
+    if title := behind(inquiry, word):
         message = f"{quoted(word.text)} is {title}'s, which may read its arguments differently"
         inquiry.lose_sight("dialect", message, word)
 
 
+def behind(inquiry: Inquiry, word: Argument) -> str | None:
+    """The name "BusyBox" or "toybox" if the program is really one of those, or else None."""
+    path, disk = inquiry.context.environment["PATH"], inquiry.disk
+    return disk.remember(("behind", word.text, path), lambda: _behind(word.text, path, disk))
+
+
 def _behind(program: str, search_path: str, disk: Disk) -> str | None:
-    """ "BusyBox" or "toybox" if the program is really one of those, or else None."""
     folders = search_path.split(":")
     paths = [program] if "/" in program else [f"{folder}/{program}" for folder in folders]
     path = next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)

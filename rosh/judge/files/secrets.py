@@ -23,6 +23,7 @@ class Found(Record):
     secrets: dict[str, str]  # each real path, with the name under which the tree holds it
     targets: set[str]  # where the links that were followed lead
     gaps: set[str]  # the folders that may hold more
+    names: list[str]  # of everything in the tree, secret or not
 
 
 class Secrets:
@@ -97,12 +98,12 @@ class Secrets:
         """The secrets under a real folder, looking at no more than `most` names."""
         if (root, follow) in self._found:
             return self._found[root, follow]
-        found, folders, looked = Found({}, set(), set()), [root], 0
+        found, folders = Found({}, set(), set(), []), [root]
         for folder, names, inner, links in self._disk.tree(folders, found.gaps):
-            if most is not None and looked > most:
+            if most is not None and len(found.names) > most:
                 found.gaps.add(root)
                 break
-            looked += len(names)
+            found.names.extend(names)
             if len(os.fsencode(folder)) > _LONGEST_FOLDER:
                 found.gaps.add(folder)
             for path in self._in_folder(folder, names):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 
 from rosh.judge.bash.expansion import Argument
+from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.command import multicall
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
 from rosh.judge.files import paths
@@ -32,26 +34,47 @@ def check(invocation: Invocation, parsed: Parsed, trees: list[tuple[Argument, st
                 del secrets[real], holders[real]
                 secrets[folder], holders[folder] = ".git", tree
     reach.note_left_out(inquiry, parsed, invocation.folders[-1], holders)
-    import re
+    # Even a searcher that is told to skip a secret can reach it, by a link or by `rg --iglob`.
+    inquiry.needs.mark_exposed()
+    if exclude and not multicall.behind(inquiry, invocation.words[0]):  # BusyBox has no such option
+        _skip(invocation, parsed, secrets, [real for _, real in trees])
 
-    # The kernel hides the secrets. But a searcher that meets an unreadable file fails, which would
-    # break `&&`, so have it skip them where skipping by name is unlikely to drop another file.
+
+def _skip(
+    invocation: Invocation, parsed: Parsed, secrets: dict[str, str], trees: list[str]
+) -> None:
+    """Add options that make the searcher skip the secrets.
+
+    The kernel hides the secrets in any case. But a searcher that meets an unreadable file fails,
+    which would break `&&`. `secrets` has the name under which the trees hold each real path.
+    """
+    names = set(secrets.values())
+    skipped = {name for name in names if _can_skip(invocation, parsed, name, secrets, trees)}
     options = {
-        exclude[-1 if os.path.isdir(real) else 0].replace("{}", name)
+        parsed.entry.exclude[-1 if os.path.isdir(real) else 0].replace("{}", name)
         for real, name in secrets.items()
-        if exclude
-        and re.fullmatch(r"(?a)[\w.-]+", name)
-        and (name[0] == "." or inquiry.secrets.rule(f"/\0/{name}"))
+        if name in skipped
     }
     # The options go after the searcher's own, since the last option that matches a name wins.
     last = parsed.arguments[parsed.last_option] if parsed.last_option >= 0 else invocation.words[0]
     lacks_value = any(spec.roles and not spec.optional and not v for _, spec, v in parsed.given)
-    if (
-        parsed.unlisted
-        or lacks_value
-        or len(options) > _MOST_EXCLUDES
-        or not invocation.insert(last, options)
-    ):
-        options = set()
-    if len(options) < len(set(secrets.values())):
-        inquiry.needs.mark_exposed()
+    if not parsed.unlisted and not lacks_value and len(options) <= _MOST_EXCLUDES:
+        invocation.insert(last, options)
+
+
+def _can_skip(
+    invocation: Invocation, parsed: Parsed, name: str, secrets: dict[str, str], trees: list[str]
+) -> bool:
+    """Whether skipping everything of this name leaves out no ordinary file."""
+    import re
+
+    known = invocation.inquiry.secrets
+    if not re.fullmatch(r"(?a)[\w.-]+", name):
+        return False
+    if name == ".git" or known.rule(f"/\0/{name}"):  # the second is a secret in any folder
+        return True
+    operands = [word.text for word in parsed.operands]
+    if any(UNKNOWN in text or os.path.basename(text.rstrip("/")) == name for text in operands):
+        return False
+    present = sum(known.search(tree, invocation.follows).names.count(name) for tree in trees)
+    return present == list(secrets.values()).count(name)

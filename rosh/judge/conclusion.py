@@ -133,10 +133,16 @@ def _check_backing(inquiry: Inquiry, line: Spanned) -> None:
 
 def _check_hiding(inquiry: Inquiry, line: Spanned) -> None:
     """Without a supervisor, the secrets of a line that may open any file must be searched for."""
-    if inquiry.needs.unseen and inquiry.disk.walk and (obstacle := inquiry.context.no_supervisor()):
+    needs = inquiry.needs
+    beside_git = needs.repositories and needs.secrets and needs.exposed
+    if not (needs.unseen or beside_git) or not inquiry.disk.walk:
+        return
+    if obstacle := inquiry.context.no_supervisor():
         from rosh.judge.files import unsupervised
 
-        unsupervised.check(inquiry, line, obstacle)
+        if needs.unseen:
+            unsupervised.check(inquiry, line, obstacle)
+        unsupervised.note_tracked(inquiry, obstacle)
 
 
 def _refuse_doubts(inquiry: Inquiry, code: Code, need: str) -> None:

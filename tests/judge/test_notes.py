@@ -102,6 +102,16 @@ def test_a_search_gets_no_secret_that_git_may_read(place, need, search):
     assert "A  .env" in done.stdout and "CANARY" not in done.stdout
 
 
+def test_without_a_supervisor_git_beside_a_search_is_told_of_its_tracked_secret(place):
+    place.git("init", "-q")
+    place.write(".env", "KEY=CANARY\n")
+    place.git("add", ".env")
+    shell = place.shell()
+    shell.assume(no_supervisor=lambda: "there is none")
+    assert "git may take" in shell.check("git status; grep -r KEY .").notes[-1].message
+    assert not shell.check("git status").notes
+
+
 @pytest.fixture
 def supplying(place):
     """Puts a `pip` into a folder of the project, and gives a PATH with that folder first."""

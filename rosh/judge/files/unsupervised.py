@@ -1,4 +1,4 @@
-"""Where no supervisor can be had, the secrets of a line that may open any file are searched for."""
+"""Hiding secrets on a machine that has no supervisor: rosh searches for them beforehand."""
 
 from __future__ import annotations
 
@@ -30,14 +30,21 @@ def check(inquiry: Inquiry, line: Spanned, obstacle: str) -> None:
             found = inquiry.secrets.search(folder, follow=False, most=MOST_NAMES)
         needs.nearby.update(found.secrets)
         needs.unsearched.update(found.gaps)
-    own = repository.find(start) if needs.exposed and needs.nearby else None
-    uses_git = needs.repositories or "overlay" in needs.openings
-    if own and uses_git and (tracked := repository.tracked(own, needs.nearby)):
-        names = listing(sorted(os.path.relpath(path, start) for path in tracked))
-        message = f"git may take these hidden secrets for changed, since {obstacle}: {names}"
-        needs.notes.append(Note("hidden-secret", message))
     if needs.unsearched:
         folder = quoted(min(needs.unsearched))
         message = f"{folder} cannot be searched for secrets to its end, and {obstacle}"
         hint = "name the files, or a smaller folder; a person can run `roshctl doctor` outside rosh"
         inquiry.ask("unsearched", message, line, hint)
+
+
+def note_tracked(inquiry: Inquiry, obstacle: str) -> None:
+    """Only a supervisor can let git read a secret that is hidden from the line's other programs."""
+    context, needs = inquiry.context, inquiry.needs
+    start = context.workspace or inquiry.disk.resolve(context.folder)
+    hidden = needs.nearby | needs.secrets
+    own = repository.find(start) if needs.exposed and hidden else None
+    uses_git = needs.repositories or "overlay" in needs.openings
+    if own and uses_git and (tracked := repository.tracked(own, hidden)):
+        names = listing(sorted(os.path.relpath(path, start) for path in tracked))
+        message = f"git may take these hidden secrets for changed, since {obstacle}: {names}"
+        needs.notes.append(Note("hidden-secret", message))

@@ -17,7 +17,7 @@ ENDLESS = re.compile(
     r"|^(?:htop|btop|nmon|ncdu|most|tload)\b"
 )
 # These measure the machine, on which rosh is one more process, with memory, sockets and a lock.
-MEASURE_ROSH = re.compile(r"^(?:lslocks|ss -s|numastat|free|vmstat|uptime)\b")
+MEASURE_ROSH = re.compile(r"^(?:lslocks|lsns|smem|ss -s|numastat|free|vmstat|uptime)\b")
 
 
 def family(entry):

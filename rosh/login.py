@@ -46,7 +46,7 @@ def _run() -> int:
 
 
 def _carry(line: str) -> int:
-    """Unlike `rosh -c`, this knows no agent's envelope, for which rosh would write a file."""
+    """Run one line. An agent's envelope is not accepted, since rosh would write a file for it."""
     if os.path.basename(line.partition(" ")[0]) in ("internal-sftp", "sftp-server"):
         line = "sftp-server -R"
     session = Session(process.environment(), process.folder())

@@ -72,7 +72,7 @@ def record_end(logged: Logged, status: int, files: Sequence[str] = ()) -> str | 
         warning = _write(fields, context, ends_file(_own_log(context)), _END_TAG)
     except AuditError as error:
         return str(error)
-    return None if logged.warning else warning  # one cause, most likely
+    return None if logged.warning else warning  # the decision has warned already
 
 
 def _own_log(context: Context) -> str:
@@ -271,7 +271,7 @@ def _is_news(marker: str) -> bool:
 
 
 def _forget(marker: str) -> None:
-    """The log works, so that its next failure is news again."""
+    """The log works again, so its next failure must give a warning."""
     _warned.discard(marker)
     try:
         os.unlink(marker)

@@ -1,7 +1,7 @@
 """Stands in a line for a command that starts through the broker: `client.py PROGRAM ARGUMENT...`.
 
-It runs inside the line's sandbox, so nothing depends on its honesty. Python starts it with -I -S,
-and each import here is paid for by every such command.
+It runs inside the line's sandbox, so the broker trusts nothing that it sends. Python starts it with
+-I -S. Keep its imports few, since each one slows down every brokered command.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -37,10 +37,10 @@ def main() -> None:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     environment = dict(posix.environ)
     if sys.flags.utf8_mode and not environment.get(b"LC_ALL"):
-        environment.pop(b"LC_CTYPE", None)  # in the C locale, Python has put in its own
+        environment.pop(b"LC_CTYPE", None)  # Python adds this in the C locale
     try:
         door = _socket.socket(fileno=DOOR)
-    except OSError:  # a program on the way has closed it
+    except OSError:  # a wrapper between bash and this process has closed the descriptor
         _run_inside(environment)
         return
     try:

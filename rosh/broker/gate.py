@@ -35,7 +35,7 @@ class Gate:
         self._context, self._resolved = decision.context, decision.judgement.needs.redirects or {}
         self._program = decision.judgement.needs.brokered[-1].entry.name
         self._refuse, self._complain = refuse, complain
-        self._key = secrets.token_hex(16)  # any account can reach a port of the loopback
+        self._key = secrets.token_hex(16)  # or any local account could use the proxy
         self._worker_end, self._gate_end = socket.socketpair()
 
     def open(self) -> dict[str, str]:
@@ -47,7 +47,7 @@ class Gate:
         return {"all_proxy": proxy, "no_proxy": "", "NO_PROXY": ""}
 
     def status(self, curls: int) -> int:
-        """curl has one status for whatever a proxy turns down. Give the one for the cause."""
+        """curl gives one status for every refusal by a proxy. Replace it with the real cause's."""
         with contextlib.suppress(BlockingIOError):
             if curls in (_PROXY_FAILED, _CANNOT_CONNECT):
                 return self._worker_end.recv(4096, socket.MSG_DONTWAIT)[-1]

@@ -10,5 +10,5 @@ class Line(Record):
     context: Context
     commands: tuple[Brokered, ...]
     overlay: bool
-    kept_back: frozenset[str]  # the variables that only its overlay lets it set
+    kept_back: frozenset[str]  # variables that the line may set only because it has an overlay
     scratches: str | None = None  # the folder that holds its scratch folder, and other lines'

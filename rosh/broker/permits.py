@@ -29,7 +29,7 @@ def permit_for(original: Decision) -> tuple[Permit, Judgement]:
     if views and not _can_serve(decision, views):
         commands = tuple(command for command in commands if not command.only_looks)
     elif views:
-        context = context._replace(no_supervisor=lambda: None)  # each command would try again
+        context = context._replace(no_supervisor=lambda: None)  # spares each command the probe
     if not commands:
         return grant.allowed(decision), decision.judgement
 
@@ -38,7 +38,7 @@ def permit_for(original: Decision) -> tuple[Permit, Judgement]:
     from rosh.broker.service import Broker
 
     needs.insertions.update(routing.insertions(commands))
-    # The line's overlay or draft is not the command's, and so excuses nothing there.
+    # The command runs outside the line's overlay or draft, so it is judged as if there were none.
     context = context._replace(policy=context.policy._replace(writes="refused"))
     kept_back = {r.subject for r in decision.judgement.waived if r.code in _ABOUT_VARIABLES}
     line = Line(decision.text, context, commands, needs.overlaid, frozenset(kept_back))
@@ -46,12 +46,12 @@ def permit_for(original: Decision) -> tuple[Permit, Judgement]:
 
 
 def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
-    """Whether to give these commands a view. If they go without one that they need, say so."""
+    """Whether these commands can have the process view. If they cannot, a note says why."""
     context, needs = decision.context, decision.judgement.needs
     if context.no_sandbox or needs.unconfined:
         return False
     if needs.overlaid:
-        # Its processes have numbers of their own, which is what `kill -0 $!` and /proc/$! mean.
+        # An overlay numbers its processes anew, so `kill -0 $!` and /proc/$! must stay inside it.
         named = [c for c in views if c.entry.opens and not c.builtin]
         _note(decision, named, "this line runs in an overlay")
         return False

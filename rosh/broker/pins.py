@@ -1,4 +1,8 @@
-"""Tying a command to the addresses that were checked. A lookup of its own could give others."""
+"""Making a command use the addresses that rosh checked.
+
+If the program looked the name up again, it could get other addresses. A pin is the option or
+variable that tells it which to use, such as curl's --resolve.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where a line and its brokered command do not see the same: its own files, and its own ports."""
+"""Finding the files and ports that a line sees differently from its brokered command."""
 
 from __future__ import annotations
 
@@ -51,13 +51,13 @@ class WatchedDisk(Disk):
         return max((path for path in self._visited if inside(path, folder)), default=None)
 
     def differing(self, root: int) -> str | None:
-        """A path that the verdict rests on, and that is another file for the holder of `root`."""
+        """A path that the verdict rests on, and that differs in the line, whose `/` is `root`."""
         entries = [path for folder in self._listed for path in _entries(root, folder)]
         return _first_differing(root, sorted({*self._visited, *entries}))
 
 
 def differing_by_name(root: int, folder: str, top: str | None, names: Iterable[str]) -> str | None:
-    """The same for the files that a program looks for, in its folder and those above it."""
+    """A settings file that differs in the line, in the program's folder or one above it."""
     folders = [folder]
     while top and folders[-1] != top and inside(folders[-1], top):
         folders.append(os.path.dirname(folders[-1]))

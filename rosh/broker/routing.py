@@ -68,5 +68,5 @@ def _client() -> str:
 
 
 def _python() -> str:
-    """An overlay shows this one, and perhaps not the link to it."""
+    """The interpreter's real path, since an overlay may not show the link to it."""
     return os.path.realpath(sys.executable)

@@ -20,7 +20,7 @@ from rosh.judge.reasons import Reason
 
 
 def rule(line: Line, request: Request) -> Decision | None:
-    """The decision on a command. None leaves it to the line, where it needs no leave."""
+    """The decision on a command. None means that it runs in the line's own sandbox."""
     fitting = [command for command in line.commands if spelling.fits(command.words, request.words)]
     if not fitting and line.overlay:
         return None  # a script's own use of the program
@@ -101,7 +101,7 @@ def _environment(context: Context, request: Request) -> dict[str, str]:
 
 
 def _is_spelled(line: Line, name: str, value: str) -> bool:
-    """A variable can carry what a word can: ssh sends LANG to its host."""
+    """Whether the value was not computed. A computed one could leak data, as ssh sends LANG."""
     state = line.context.call.state
     before = {**line.context.environment, **state.variables} if state else line.context.environment
     size = name in ("COLUMNS", "LINES") and len(value) <= 4  # `watch` sets these
@@ -116,7 +116,7 @@ def _stays_inside(line: Line, request: Request, command: Brokered, decision: Dec
         return False
     if decision.judgement.verdict == "deny":
         return False
-    # Where nobody listens yet, it is the line's own server that the command would wait for.
+    # If nobody listens on the port yet, assume that the line's own server is still starting.
     hosts_alone = places.served_ports("self") - places.served_ports(request.client)
     return ports.isdisjoint(hosts_alone)
 

@@ -52,7 +52,7 @@ class Broker:
             os._exit(126)
 
     def _stand_in(self) -> NoReturn:
-        gc.disable()  # a forgotten object would close a descriptor whose number is used again
+        gc.disable()  # collecting an old socket would close whatever now has its number
         door = self._door.detach()
         self._door = _socket.socket(fileno=fcntl.fcntl(door, fcntl.F_DUPFD_CLOEXEC, 3))
         close_all_but(self._door.fileno())

@@ -105,7 +105,7 @@ def _ending(status: int, supervised: bool) -> bytes:
     if os.WIFSIGNALED(status):
         return client.KILLED + bytes([os.WTERMSIG(status)])
     code = os.WEXITSTATUS(status)
-    if supervised and code > 128:  # which is how a supervisor reports a signal
+    if supervised and code > 128:  # a supervisor reports signal N as status 128+N
         return client.KILLED + bytes([code - 128])
     return client.EXITED + bytes([code])
 
@@ -113,7 +113,7 @@ def _ending(status: int, supervised: bool) -> bytes:
 def _run_gated(
     request: Request, decision: Decision, connection: _socket.socket
 ) -> tuple[bytes, tuple[Note, ...]]:
-    """The same for a command that follows redirects."""
+    """Like `_run`, with a proxy that judges each redirect."""
     from rosh.broker.gate import Gate
 
     gate = Gate(
@@ -130,13 +130,13 @@ def _run_gated(
 
 
 def _join_group(process: int) -> None:
-    """The terminal's keys, and leave to read from it, go by the process group."""
+    """Join the client's process group, so that the command gets Ctrl-C and may read a terminal."""
     try:
         os.setpgid(0, os.getpgid(process))
     except OSError:
         return  # the client has left the session, and the terminal with it
     finally:
-        # What came before was not for this command.
+        # Drop the signals that were sent to the earlier group.
         while signal.sigtimedwait(client.PASSED_ON, 0):
             pass
 
@@ -177,7 +177,7 @@ def _follow(command: int, connection: _socket.socket, supervised: bool) -> int:
             os.kill(command, signal.SIGKILL)
             return os.waitpid(command, 0)[1]
         for number in filter(client.PASSED_ON.__contains__, numbers):
-            # If this process has it too, it went to the whole group, and so to the command.
+            # If this process got the signal too, the whole group did, and so the command has it.
             if not signal.sigtimedwait([number], 0):
                 _signal(command, number, supervised)
 

@@ -36,7 +36,7 @@ def may_answer(approver: int, asker: int) -> bool:
         if approver == asker or not lock.locked or not lock.approvers:
             return False
         held = os.getgrouplist(member.pw_name, member.pw_gid)
-        # Or two locked accounts could let each other out.
+        # A locked member does not count, or two locked accounts could approve each other's lines.
         return grp.getgrnam(lock.approvers).gr_gid in held and not lock_of(member.pw_name).locked
     except (KeyError, PolicyError, OSError):
         return False
@@ -108,7 +108,7 @@ def _listed() -> Iterator[str]:
 
 
 def _answers_for_us(connection: socket.socket) -> bool:
-    """Whoever came into this account by `su` or `sudo` is still the one who types its lines."""
+    """A member who entered this account by `su` or `sudo` would be approving their own line."""
     uid = transport.peer(connection)[1]
     return uid != login_uid() and may_answer(uid, os.getuid())
 

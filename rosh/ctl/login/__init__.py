@@ -116,7 +116,7 @@ def _setting_up(name: str, arguments: argparse.Namespace) -> tuple[list[Change],
 
 
 def _record(account: accounts.Account, arguments: argparse.Namespace) -> Record:
-    # If nothing says what the shell was, an undo must not hand out a better one.
+    # If the earlier shell is unknown, an undo must not give the account an unconfined one.
     old = files.recorded(account.pw_name) or Record("/bin/false", None)
     path = arguments.sshd_config or old.sshd_config or SSHD_CONFIG
     config = None if arguments.no_sshd else os.path.abspath(path)

@@ -40,7 +40,7 @@ def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first
     inquiry, entry, word = invocation.inquiry, levels[-1].entry, invocation.words[0]
     needs, findings = inquiry.needs, inquiry.findings
     if inquiry.cursor.loose:
-        return  # a search for denials, in what may be no command at all
+        return  # the judge is only looking for denials here, in text that may not be a command
     privileged = bool(entry.credentials or entry.variables or invocation.openings - VIEWS)
     if not privileged and processes.named_by_paths(invocation, entry):
         invocation.openings.add("processes")
@@ -116,7 +116,7 @@ def _place(invocation: Invocation, program: Entry) -> int | None:
     """Where in the line the broker's client can be written before the command, if anywhere."""
     inquiry, word = invocation.inquiry, invocation.words[0]
     if program.builtin and "/" not in word.text:
-        return None  # after `builtin`, nothing else may stand in its place
+        return None  # the client cannot be put before it, as in `builtin kill`
     exact = inquiry.cursor.exact and not inquiry.cursor.outer
     return word.start if exact and "{" not in inquiry.written(word) else None
 

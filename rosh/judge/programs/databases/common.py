@@ -24,7 +24,7 @@ def check_orders(
         try:
             read(word.text.replace(UNKNOWN, "x"))
         except Objection as objection:
-            # Of a computed text, only what it plainly does can be told before the line runs.
+            # A computed text is refused now only if it plainly writes. The broker judges the rest.
             if UNKNOWN not in word.text or objection.risk == "unsafe":
                 objection.report(invocation.inquiry, entry, "the query", word)
 

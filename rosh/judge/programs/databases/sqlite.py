@@ -1,4 +1,4 @@
-"""sqlite3's SQL and dot-commands. The sandbox stands behind this, so it is there to explain."""
+"""sqlite3's SQL and dot-commands. The sandbox stops any write; this check explains why."""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ def check(statement: Statement, dialect: Dialect) -> None:
     dialect.check_calls(statement, {places.get(name.meta.get("start", -1), -1) for name in names})
     _check_fields(tree, dialect)
     for table in tree.find_all(exp.Table):
-        # Without a schema, it depends on settings that the line does not show.
+        # A bare `user` could be mysql.user, since the line may not show the default schema.
         if table.name.casefold() in dialect.secret_tables and table.db.casefold() in ("", "mysql"):
             raise credential(f"mysql.{table.name}")
 

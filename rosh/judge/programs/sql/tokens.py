@@ -37,7 +37,7 @@ class Token(NamedTuple):
 
 Statement = list[Token]
 
-# A comment holds nothing that matters to a reader that does not take it for one.
+# A comment may hold no quote or semicolon, in case the client or server does not see it as one.
 _SPACE = r"""[ \t\r\n]+ | --(?:[ \t][^\r\n'"`\\;$]*)?(?:\r?\n|\Z) | /\*[ \t\n][^*/'"`\\;$]*\*/"""
 _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _WORD = rf"[{_LETTER}][{_LETTER}0-9$]*"

@@ -9,6 +9,7 @@ from rosh.policy.files import present, user_cache
 from rosh.policy.layers import (
     DEFAULT,
     PROJECT_FILE,
+    Layer,
     Walk,
     default_file,
     is_base,
@@ -63,10 +64,17 @@ class Stack:
         if not self.locked and present(path := user_file(environment)):
             walk.add(path, "user")
         self.layers, self.choice = walk.layers, choice or None
-        bases = [layer.path for layer in self.layers if is_base(layer.path)]
-        self.name = choice or os.path.basename(bases[-1]).removesuffix(".toml")
+        self.name = choice or _name_of(self.layers)
 
         if not self.locked and present(path := os.path.join(project, PROJECT_FILE)):
             from rosh.policy.project import project_layers
 
             self.layers += project_layers(path, self.cache)
+
+
+def _name_of(layers: Sequence[Layer]) -> str:
+    """The base policies that no other one extends: `draft`, or `dev+ops`."""
+    bases = [layer for layer in layers if is_base(layer.path)]
+    extended = {name for layer in bases for name in layer.parents()}
+    names = (os.path.basename(layer.path).removesuffix(".toml") for layer in bases)
+    return "+".join(name for name in names if name not in extended)

@@ -48,6 +48,15 @@ def test_a_layer_that_extends_readonly_does_not_undo_strict(files):
     assert (policy.wrappers, command_rule(policy.rules, "sort a").verdict) == ("ask", "ask")
 
 
+@pytest.mark.parametrize(
+    ("extends", "name"),
+    [(["dev", "ops"], "dev+ops"), (["readonly", "draft"], "draft"), (["docker"], "readonly")],
+)
+def test_a_policy_is_named_for_each_base_that_no_other_extends(files, extends, name):
+    files.user(f"extends = {extends}")
+    assert files.load().name == name
+
+
 def test_a_layer_picks_the_base_unless_one_is_chosen(files):
     files.user('extends = "strict"')
     assert (files.load().name, files.load().wrappers) == ("strict", "ask")

@@ -16,6 +16,11 @@ from rosh.clients.agents import Way
 from rosh.clients.plans import Plan
 from rosh.clients.settings import Setting
 
+NO_MCP = (
+    "the server needs the extra `mcp`; in rosh's source, run pip install '.[mcp]', "
+    "or pipx install --force '.[mcp]'"
+)
+
 
 class Record(NamedTuple):
     plan: Plan
@@ -64,7 +69,7 @@ def fault(record: Record) -> str | None:
         if switch := _switched_off(setting, str(text)):
             return f"`{switch}` in {path} switches it off"
         if record.way == "mcp" and not importlib.util.find_spec("mcp"):
-            return "the server needs the extra `mcp`: pip install 'rosh-shell[mcp]'"
+            return NO_MCP
         if path.endswith("/hooks.json") and setting.keys[-1] == "PreToolUse":
             return _untrusted(setting, str(text))
     return None

@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     wish = Wish(client, _way(arguments, environment), policy, arguments.plan_only)
     if wish.way != "steps":
-        _set_up(wish, environment, arguments.write)
+        _set_up(wish, environment, arguments.write, _proof(session))
     elif arguments.write:
         raise UsageError("these steps are for you to take, so there is nothing to --write")
     else:
@@ -125,7 +125,15 @@ def _way(arguments: argparse.Namespace, environment: Mapping[str, str]) -> Way:
     return chosen or agent.ways[0]
 
 
-def _set_up(wish: Wish, environment: Mapping[str, str], write: bool) -> None:
+def _proof(session: Session) -> str:
+    """How a person can see that the agent uses rosh."""
+    outcome = "rosh should refuse"
+    if session.policy.writes == "draft":
+        outcome = "the file should appear only in `roshctl draft diff`"
+    return f"To see that it holds, ask the agent to run `touch x`: {outcome}."
+
+
+def _set_up(wish: Wish, environment: Mapping[str, str], write: bool, proof: str) -> None:
     """An earlier setup is taken back in the same step, so that the two never pile up."""
     client = wish.client
     plan, earlier = plans.plan(wish, environment), records.load(client, environment)
@@ -155,7 +163,7 @@ def _set_up(wish: Wish, environment: Mapping[str, str], write: bool) -> None:
     _say(f"\nDone. It applies from the next start of: {plan.start}")
     if fault := records.fault(record):
         _say(f"It does not hold yet: {fault}.")
-    _say("To see that it holds, ask the agent to run `touch x`: rosh should refuse.")
+    _say(proof)
 
 
 def _undo(client: str, environment: Mapping[str, str]) -> None:

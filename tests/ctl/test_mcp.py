@@ -120,7 +120,7 @@ def test_a_server_that_asks_is_not_read_only(talk):
 @pytest.mark.parametrize(
     ("prelude", "arguments", "message"),
     [
-        ("sys.modules['mcp'] = None", (), "rosh-shell[mcp]"),
+        ("sys.modules['mcp'] = None", (), "pip install '.[mcp]'"),
         ("", ("--policy", "redonly"), "did you mean"),
         ("", ("--folder", "missing"), "not a folder"),
         ("", ("--ssh=-oProxyCommand=x",), "is not a host"),

@@ -212,6 +212,11 @@ def test_the_shell_keeps_its_policy_whatever_the_folders_are_called(place):
     assert "refuses `echo *`" in " ".join(setup(place, "pi --instructions").split())
 
 
+def test_the_check_that_setup_suggests_fits_the_policy(place):
+    assert "`touch x`: rosh should refuse" in setup(place, "claude --write --policy dev")
+    assert "only in `roshctl draft diff`" in setup(place, "claude --write --policy draft")
+
+
 def test_a_shell_that_cannot_run_is_noticed_and_repaired(place):
     setup(place, "claude --write")
     shell = value(place.top / FILES["claude"])["env"]["CLAUDE_CODE_SHELL"]
@@ -322,7 +327,7 @@ def test_a_server_entry_goes_where_the_client_looks(client, file, key, place):
 def test_a_server_is_not_called_set_up_without_the_sdk(place, monkeypatch):
     setup(place, "zed --write")
     monkeypatch.setitem(sys.modules, "mcp", None)
-    assert "rosh-shell[mcp]" in status(place, "zed")[1]
+    assert "pip install '.[mcp]'" in status(place, "zed")[1]
 
 
 KIRO, CLAUDE, GEMINI = ".kiro/settings/mcp.json", ".claude/settings.json", ".gemini/settings.json"

@@ -32,7 +32,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if not importlib.util.find_spec("mcp"):
-        raise UsageError("the server needs the extra `mcp`: pip install 'rosh-shell[mcp]'")
+        from rosh.clients.records import NO_MCP
+
+        raise UsageError(NO_MCP)
     for host in arguments.ssh:
         if host.startswith("-") or not host.isprintable() or host.split() != [host]:
             raise UsageError(f"`{host}` is not a host; give each as ssh takes it, like user@web1")

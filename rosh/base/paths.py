@@ -13,6 +13,8 @@ WORKSPACE = "$WORKSPACE"  # at the start of a path rule
 GIT_SETTINGS = frozenset(
     {"config", "config.worktree", "gitconfig", ".gitconfig", ".gitconfig.local"}
 )
+# The extended attribute of a file that has a secret's name, but that a draft's line wrote.
+OWN_MARK = "user.rosh.own"
 _HOMES = ("~", "$HOME", "${HOME}")
 
 

@@ -10,7 +10,7 @@ import os
 import stat
 
 from rosh.base.files import names_in, status_of
-from rosh.base.paths import inside
+from rosh.base.paths import OWN_MARK, inside
 from rosh.draft.store import Draft, read_list
 
 OPAQUE = "user.overlay.opaque"
@@ -36,7 +36,7 @@ class View:
         # Each folder's sources, the uppermost first.
         self._folders: dict[str, tuple[str, ...]] = {"/": ("",), "/tmp": (draft.path("tmp"),)}
         self._folders |= {folder: (draft.upper(folder), folder) for folder in covered}
-        self._tops = list(self._folders)
+        self._tops, self._tmp = list(self._folders), draft.path("tmp")
 
     def locate(self, path: str) -> str:
         """Where the file that a line finds at this path really is."""
@@ -50,6 +50,15 @@ class View:
                 hides = source != folder.rstrip("/") and is_whiteout(found)
                 return NOWHERE if hides else f"{source}/{name}"
         return path if any(inside(top, path) for top in self._tops) else NOWHERE
+
+    def is_own(self, path: str) -> bool:
+        """Whether all of a file is the work of the draft's lines, and none of it the person's."""
+        place = self.locate(path)
+        try:
+            marked = OWN_MARK in os.listxattr(place, follow_symlinks=False)
+        except (OSError, ValueError):  # a path that is not known yet holds a NUL
+            return False
+        return place != path and (marked or inside(place, self._tmp))
 
     def names(self, folder: str) -> list[str]:
         names = {name for source in self._sources(folder) for name in names_in(source or "/")}

@@ -41,6 +41,10 @@ class Disk:
         """Where to ask the system about a path that has no link before its last part."""
         return self.view.locate(real) if self.view and real.startswith("/") else real
 
+    def is_drafts_own(self, real: str) -> bool:
+        """Whether a draft's line wrote this file, which is then no secret, whatever its name."""
+        return self.view is not None and real.startswith("/") and self.view.is_own(real)
+
     def resolve(self, path: str) -> str:
         """The real place of an absolute path, which need not exist, or UNKNOWN."""
         if len(path) > 4096:

@@ -28,9 +28,10 @@ def check(inquiry: Inquiry, folder: str, word: Argument, content: bool) -> str |
         return None  # standard input to most programs, but a file's name to `<` and a few others
     real = UNKNOWN if UNKNOWN in path else inquiry.disk.resolve(path)
     named = _normal(path)
+    may_be_secret = content and not inquiry.disk.is_drafts_own(real)
     for place in (named, real) if real not in (named, UNKNOWN) else (named,):
         rule = inquiry.secrets.rule(place)
-        if rule and (content or rule.verdict != "secret"):
+        if rule and (may_be_secret or rule.verdict != "secret"):
             via = "" if place == named else f" leads to {quoted(place)}, which"
             _refuse(inquiry, word, rule, f"{quoted(word.text)}{via}")
             return None
@@ -62,7 +63,9 @@ def check_named(inquiry: Inquiry, folder: str, word: Argument) -> None:
         rule = inquiry.secrets.rule(place)
         if not rule or (rule.verdict != "deny" and not overlays):
             continue
-        if rule.verdict != "secret" or os.path.lexists(place):  # `a.key` may be no file's name
+        # `a.key` may be no file's name.
+        is_real = os.path.lexists(place) and not inquiry.disk.is_drafts_own(place)
+        if rule.verdict != "secret" or is_real:
             _refuse(inquiry, word, rule, quoted(word.text))
             return
 

@@ -19,6 +19,7 @@ _HOW = {
     follow: struct.pack("3Q", os.O_PATH | os.O_CLOEXEC | flag, 0, _RESOLVE_NO_SYMLINKS)
     for follow, flag in ((True, 0), (False, os.O_NOFOLLOW))
 }
+_STATX_BTIME = 0x800
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE = 1 << 1
 _CAP_DAC_READ_SEARCH = 1 << 2
@@ -76,10 +77,18 @@ def open_interruptibly(path: str, flags: int) -> int:
     return _call("open", os.fsencode(path), flags | os.O_CLOEXEC)
 
 
-def empty_file() -> int:
-    """A descriptor for reading a regular file that has no name and no content."""
-    with open(_call("memfd_create", b"hidden", 0), "rb", buffering=0) as file:
+def nameless_file(content: bytes = b"") -> int:
+    """A descriptor for reading a regular file that has no name."""
+    with open(_call("memfd_create", b"hidden", 0), "wb") as file:
+        file.write(content)
         return os.open(f"/proc/self/fd/{file.fileno()}", os.O_RDONLY)
+
+
+def birth_time(path: str) -> bytes:
+    """As statx(2) gives it. Unlike a file's other times, no program can set it or copy it."""
+    answer = ctypes.create_string_buffer(256)
+    _call("syscall", number_of("statx"), AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer)
+    return answer.raw[80:92]
 
 
 def file_system(path: str) -> int:

@@ -24,6 +24,7 @@ _ERRNO = 0x00050000
 _ALLOW = _step(_RETURN, 0, 0, 0x7FFF0000)
 _REFUSE = _step(_RETURN, 0, 0, _ERRNO | errno.EPERM)
 _ABSENT = _step(_RETURN, 0, 0, _ERRNO | errno.ENOSYS)  # makes a library try the older call
+_UNSUPPORTED = _step(_RETURN, 0, 0, _ERRNO | errno.EOPNOTSUPP)
 _ASK = _step(_RETURN, 0, 0, 0x7FC00000)  # the call waits for the supervisor
 # With the second, a signal does not repeat a call that the supervisor has begun to act on.
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
@@ -90,6 +91,8 @@ def restrict(confinement: Confinement) -> int:
     rules = _rules(confinement.level, confinement.openings)
     if confinement.in_callers_group:  # `kill 0` is the one way to name processes outside
         rules["kill"] = _when(0, (0,), _REFUSE) + _ALLOW
+    if confinement.shared:  # in a draft, only a supervisor may put OWN_MARK on a file
+        rules |= dict.fromkeys(_ATTRIBUTES.split(), _UNSUPPORTED)
     if confinement.supervision:
         rules |= _supervised(confinement.level, confinement.openings)
     program = _program(rules)
@@ -236,8 +239,7 @@ def _supervised(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
     if "overlay" not in opens:
         rules |= dict.fromkeys(_METADATA.split(), _ASK)
         # `cp -p` makes do with chmod where a file system has no attributes.
-        unsupported = _step(_RETURN, 0, 0, _ERRNO | errno.EOPNOTSUPP)
-        rules |= dict.fromkeys(_ATTRIBUTES.split(), unsupported)
+        rules |= dict.fromkeys(_ATTRIBUTES.split(), _UNSUPPORTED)
     return rules
 
 

@@ -110,6 +110,7 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "shmget": (29, 194),
     "socket": (41, 198),
     "socketpair": (53, 199),
+    "statx": (332, 291),
     "symlink": (88, None),
     "symlinkat": (266, 36),
     "syslog": (103, 116),

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    Event = Literal["secret", "write", "network", "service", "missing", "lost", "sent"]
+    Event = Literal["secret", "unstaged", "write", "network", "service", "missing", "lost", "sent"]
 
 _MOST_OF_A_KIND = 64
 # Programs try these as a matter of course, and give the same answer without them.

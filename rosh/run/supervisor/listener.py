@@ -63,6 +63,10 @@ class Call:
         words = self._about("cmdline").replace("\0", " ").split()[:2]
         return {os.path.basename(word).partition(".")[0] for word in words}
 
+    def words(self) -> list[str]:
+        """The start of the caller's command line, which it can choose freely."""
+        return self._about("cmdline").split("\0")
+
     def executable(self) -> str:
         return os.readlink(f"/proc/{self.thread}/exe")
 

@@ -27,6 +27,8 @@ def notes_on(permit: Permit, descriptor: int, status: int) -> Iterator[Note]:
     if paths := events.get("secret"):
         what = "secret files were" if paths[1:] else "a secret file was"
         yield Note("hidden-secret", f"{what} hidden from the line: {named(paths)}")
+    if paths := _not_ignored(permit, events.get("unstaged", [])):
+        yield Note("left-out", f"git left these untracked, since they are secret: {named(paths)}")
     if "network" in events:
         yield Note("closed-socket", f"the line tried to use the network, which {policy} closes")
     if paths := events.get("service"):
@@ -43,6 +45,21 @@ def notes_on(permit: Permit, descriptor: int, status: int) -> Iterator[Note]:
         sought = events.get("missing", []) + (_spelled(permit) if status else [])
         if paths := [path for path in dict.fromkeys(sought) if os.path.lexists(path)]:
             yield Note("not-shown", f"the line has a /tmp of its own, which lacks {listing(paths)}")
+
+
+def _not_ignored(permit: Permit, paths: list[str]) -> list[str]:
+    """Git would have left the ignored ones alone anyway."""
+    if not paths or not permit.workspace:
+        return paths
+    from rosh.git.ignoring import Ignoring
+
+    top = os.path.realpath(permit.workspace)
+    ignoring = Ignoring(top, permit.environment, lambda path: b"")
+    return [
+        path
+        for path in paths
+        if not (inside(path, top) and ignoring.ignores(os.path.relpath(path, top), False))
+    ]
 
 
 def _spelled(permit: Permit) -> list[str]:

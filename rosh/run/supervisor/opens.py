@@ -13,7 +13,7 @@ from rosh.git import credentials
 from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
 from rosh.run.sandbox.kernel import AT_FDCWD, failure
-from rosh.run.supervisor import sending, view
+from rosh.run.supervisor import sending, staging, view
 from rosh.run.supervisor.journal import Journal
 from rosh.run.supervisor.listener import Call, terminal_of
 from rosh.run.supervisor.lookup import Lookup, Place
@@ -64,6 +64,9 @@ class Opens:
         self._open(call, AT_FDCWD, call.path(0), flags, call.arguments[1])
 
     def _open(self, call: Call, folder: int, path: str, flags: int, mode: int) -> None:
+        gits_rules = self._overlay and path.rpartition("/")[2] == staging.RULES
+        if gits_rules and (rules := self._rules_with_secrets(call, folder, path, flags)):
+            return call.give(kernel.nameless_file(rules), flags)
         only_new = flags & _CREATE_NEW == _CREATE_NEW
         follow = not (only_new or flags & os.O_NOFOLLOW)
         for _ in range(_MOST_TRIES):
@@ -82,6 +85,16 @@ class Opens:
                     raise failure(errno.EEXIST)
                 return self._reopen(call, place, flags)
         raise failure(errno.ELOOP)
+
+    def _rules_with_secrets(self, call: Call, folder: int, path: str, flags: int) -> bytes | None:
+        """What git gets in place of a .gitignore, if there are secrets for it to leave out."""
+        if not staging.wants_rules(call, flags, self._supervision):
+            return None
+        with self._lookup.parent(call, folder, path)[0] as parent:
+            names = staging.secrets_in(parent, self._secrets, self._supervision)
+            for name in names:
+                self._journal.add("unstaged", parent.child(name))
+            return staging.rules(parent, names, self._secrets) if names else None
 
     def _create(self, call: Call, folder: int, path: str, flags: int, mode: int) -> str | None:
         """If the name turns out to be taken, nothing is opened, and a path to try comes back."""
@@ -167,7 +180,7 @@ class Opens:
             self._journal.add("secret", place.real)
         if not self._overlay or flags & os.O_ACCMODE != os.O_RDONLY:
             raise failure(errno.EACCES)
-        call.give(kernel.empty_file(), flags)
+        call.give(kernel.nameless_file(), flags)
 
     def _note_write(self, error: OSError, path: str, at: Place, sure: bool = True) -> None:
         refused = error.errno in (errno.EACCES, errno.EROFS)

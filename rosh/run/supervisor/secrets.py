@@ -6,9 +6,10 @@ import os
 import stat
 
 from rosh.base.files import names_in
-from rosh.base.paths import inside, inside_any
+from rosh.base.paths import OWN_MARK, inside, inside_any
 from rosh.base.patterns import matches
 from rosh.git import credentials
+from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
 from rosh.run.supervisor.lookup import Place
 
@@ -65,6 +66,7 @@ class Secrets:
         self._spared, self._layers = supervision.spared, confinement.layers
         self._guards_git = bool(supervision.patterns)  # a policy without path rules hides nothing
         self._own = {folder: os.stat(folder).st_dev for folder in confinement.own}
+        self._in_draft = confinement.shared
         self._adopted: set[tuple[int, int]] = set()
         self._linked: dict[str, set[tuple[int, int]]] = {}
 
@@ -80,6 +82,8 @@ class Secrets:
             return False  # a folder can be listed, and a secret's name may lead to /dev/null
         if not real.startswith("/") or inside_any(real, self._spared) or self.is_own(real, status):
             return False
+        if self._in_draft and _is_marked(place.handle):
+            return False
         return named or _identity(status) in self._linked_in(os.path.dirname(real))
 
     def is_own(self, real: str, status: os.stat_result) -> bool:
@@ -93,6 +97,8 @@ class Secrets:
     def adopt(self, path: str, handle: str) -> None:
         """Note that all of the file at `path` is the line's work."""
         wanted = inside_any(path, self._layers) and self.names.hide(path)
+        if wanted and self._in_draft:
+            _mark(handle)
         if wanted and len(self._adopted) < _MOST_ADOPTED:
             # The descriptor stays open, so that no other file can get the same number.
             self._adopted.add(_identity(os.fstat(os.open(handle, os.O_PATH))))
@@ -105,6 +111,21 @@ class Secrets:
                 _identity(os.lstat(path)) for path in paths if os.path.lexists(path)
             }
         return self._linked[folder]
+
+
+def _mark(path: str) -> None:
+    """Tell a draft's later lines that this file is no secret. A copy of the mark does not count."""
+    try:
+        os.setxattr(path, OWN_MARK, kernel.birth_time(path))
+    except OSError:
+        return  # the file is then hidden from them, with a note
+
+
+def _is_marked(path: str) -> bool:
+    try:
+        return os.getxattr(path, OWN_MARK) == kernel.birth_time(path)
+    except OSError:
+        return False
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -25,7 +25,7 @@ _MOST_COPIES = 2000  # in one survey, which a line waits for
 
 
 def signature(found: os.stat_result | None) -> str:
-    """Changes with a file, but not when it is moved aside and back."""
+    """A text that changes when the file does. It omits the ctime, which a rename would change."""
     if not found:
         return ABSENT
     if stat.S_ISDIR(found.st_mode):
@@ -38,7 +38,7 @@ def mode_of(base: str) -> int:
 
 
 def is_gits(name: str) -> bool:
-    """Some file systems ignore case, and dots and spaces at the end."""
+    """Whether a name may mean `.git`. Some file systems ignore case, and final dots and spaces."""
     return name.lower().rstrip(". ") == ".git"
 
 
@@ -59,7 +59,7 @@ def survey(draft: Draft, line_starts: bool = False, stale: Collection[str] = ())
     """
     if line_starts:
         with open(draft.path("started.new"), "wb"):
-            pass  # its time comes from the same clock as the files'
+            pass  # a file's time is compared with other files' times, so both use one clock
     known = load(draft)
     bases = _Survey(draft, known).run()
     bases |= {path: UNSURE for path in stale if path in bases and path not in known}
@@ -72,7 +72,7 @@ def survey(draft: Draft, line_starts: bool = False, stale: Collection[str] = ())
 
 def written_lately(draft: Draft) -> bool:
     """Whether a path that has a base was written since the last line started."""
-    started = os.stat(draft.path("started")).st_mtime_ns
+    started = draft.last_start()
     written = (status_of(draft.path(f"changes/{path}")) for path in load(draft))
     return any(found and found.st_ctime_ns >= started for found in written)
 
@@ -80,16 +80,15 @@ def written_lately(draft: Draft) -> bool:
 class _Survey:
     def __init__(self, draft: Draft, known: dict[str, str]) -> None:
         self._draft, self._known, self._real = draft, known, Tree(draft.workspace)
-        started = status_of(draft.path("started"))
-        self._started = started.st_mtime_ns if started else 0
+        self._started = draft.last_start()
         self._withheld = set(read_list(draft.path("withheld")))
         self._bases: dict[str, str] = {}
         self._copies = 0
 
     def run(self) -> dict[str, str]:
-        """A new folder is not entered, since all in it is new."""
+        """Gives all bases. A new folder is not entered, since no file in it can have a base."""
         upper, folders, deleted = self._draft.path("changes"), [""], []
-        closed = []  # what was known of these must not be forgotten
+        closed = []  # folders that cannot be listed; their files keep the bases that they had
         for folder in folders:
             if not os.access(f"{upper}/{folder}", os.R_OK | os.X_OK):
                 closed.append(folder)
@@ -131,7 +130,7 @@ class _Survey:
         return signature(found)
 
     def _copy(self, path: str, base: str) -> None:
-        """With a copy, a file that was only touched is no conflict. All else works without."""
+        """Keep the content of a base, for patches, and to tell a mere `touch` from a conflict."""
         self._copies += 1
         copy = self._draft.path(f"bases/{base}")
         try:

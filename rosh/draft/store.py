@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from rosh.base import places
 from rosh.base.errors import UsageError
-from rosh.base.files import make_private, names_in
+from rosh.base.files import make_private, names_in, status_of
 from rosh.base.records import Record
 from rosh.base.text import quoted
 
@@ -36,8 +36,13 @@ class Draft(Record):
         """The folder that takes the writes to a covered folder."""
         return self.path("changes" if covered == self.workspace else f"caches/{_digest(covered)}")
 
+    def last_start(self) -> int:
+        """When the latest line started, in nanoseconds on the clock that dates files, or 0."""
+        found = status_of(self.path("started"))
+        return found.st_mtime_ns if found else 0
+
     def exists(self) -> bool:
-        """Raises UsageError if it does, and this release cannot read it."""
+        """Raises UsageError if the draft exists in a format that this release cannot read."""
         if not os.path.isdir(self.path()):
             return False
         found = read_list(self.path("format"))
@@ -62,7 +67,7 @@ def chosen(environment: Mapping[str, str], workspace: str) -> Draft:
 
 
 def for_trial(environment: Mapping[str, str], workspace: str) -> Draft:
-    """A new draft that no name leads to."""
+    """A new draft whose name ROSH_DRAFT cannot choose, and that `list` does not show."""
     default = chosen({**environment, "ROSH_DRAFT": DEFAULT}, workspace)
     return default._replace(name=f".trial-{os.urandom(6).hex()}")
 
@@ -83,7 +88,7 @@ def _digest(path: str) -> str:
 
 @contextmanager
 def turn(draft: Draft) -> Iterator[None]:
-    """One process at a time mounts, surveys, applies or discards the drafts of a workspace."""
+    """Hold the lock that is needed to mount, survey, apply or discard a workspace's drafts."""
     make_private(draft.shelf, levels=5)  # from ~/.local down
     lock = os.open(draft.shelf, os.O_RDONLY | os.O_DIRECTORY)
     try:
@@ -114,7 +119,7 @@ def read_list(path: str) -> list[str]:
 
 
 def write_list(path: str, items: Iterable[str]) -> None:
-    """Neither a reader nor a crash sees half of it. Call this during a `turn`."""
+    """The file is replaced whole, even if the machine crashes. Call this during a `turn`."""
     with open(f"{path}.new", "wb") as file:
         file.write(os.fsencode("".join(f"{item}\0" for item in items)))
         file.flush()

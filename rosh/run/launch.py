@@ -235,9 +235,11 @@ class Launch:
     def watch(self) -> Watch:
         """For the process that the line descends from, at the moment when the line starts."""
         folders = [self._scratch.path] if self._scratch else []
+        since = 0
         if self.draft:
             folders += map(self.draft.path, ("changes", "caches", "tmp"))
-        return Watch(self._permit.limits, folders, overlay=self._overlay is not None)
+            since = self.draft.last_start()
+        return Watch(self._permit.limits, folders, self._overlay is not None, since)
 
     def leaves_a_supervisor(self) -> bool:
         """Whether the one child that can outlive bash is the supervisor of its background jobs."""

@@ -42,8 +42,14 @@ class Breach(Record):
 class Watch:
     """One line's limits. Its time runs from the making of this."""
 
-    def __init__(self, limits: Limits | None, folders: list[str], overlay: bool) -> None:
-        """The line may write in `folders`, and with `overlay` also in mounts of its own."""
+    def __init__(
+        self, limits: Limits | None, folders: list[str], overlay: bool, since: int = 0
+    ) -> None:
+        """The line may write in `folders`, and with `overlay` also in mounts of its own.
+
+        In a draft, the files with a ctime before `since` are the work of earlier lines.
+        """
+        self._since = since
         self.limited = limits is not None
         self.breach: Breach | None = None
         self._limits, self._folders, self._overlay = limits, folders, overlay
@@ -70,7 +76,7 @@ class Watch:
         if not self._meter:
             from rosh.run.limits.meter import Meter
 
-            self._meter = Meter(self._limits, self._folders, self._overlay)
+            self._meter = Meter(self._limits, self._folders, self._overlay, self._since)
         began = time.monotonic()
         if began >= self._deadline:
             message = f"the line was ended at its time limit (seconds = {self._seconds:g})"

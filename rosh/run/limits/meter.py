@@ -10,10 +10,11 @@ from rosh.run.permit import Limits
 from rosh.run.process.family import Family
 
 _WALKING = 0.05  # seconds of each look that may go to the folders, which can be vast
+_LEEWAY = 1 << 20  # bytes that a line may write in a full draft, so that it can look and clear up
 
 
 class Meter:
-    def __init__(self, limits: Limits, folders: list[str], overlay: bool) -> None:
+    def __init__(self, limits: Limits, folders: list[str], overlay: bool, since: int) -> None:
         defaults = machine.defaults(folders[0] if folders and not overlay else None)
         self._memory = limits.of("memory", defaults["memory"])
         self._processes = limits.of("processes", defaults["processes"])
@@ -22,6 +23,7 @@ class Meter:
         self._threads = max(self._processes, machine.tasks())
         self._family = Family()
         self._paths, self._folders = folders, Folders(folders)
+        self._fresh = Folders(folders, since) if since else None
         self._folders_in_memory = any(map(machine.is_in_memory, folders))
         self._mounts = Mounts() if overlay else None
         self._cgroup = cgroup.make(self._memory, self._threads)
@@ -43,7 +45,12 @@ class Meter:
         if in_folders == inf and self._scratch != inf:
             return _ended("nested its scratch folders too deeply for them to be measured")
         if in_folders + in_mounts > self._scratch:
-            return _ended(f"wrote too much to scratch space (scratch = {as_text(self._scratch)})")
+            limit = f"scratch = {as_text(self._scratch)}"
+            if not self._fresh:
+                return _ended(f"wrote too much to scratch space ({limit})")
+            written = self._fresh.size(time.monotonic() + _WALKING) + unnamed.deleted + in_mounts
+            if written > min(_LEEWAY, self._scratch):
+                return _ended(f"made the draft too large ({limit}); delete files to make room")
 
         in_files = unnamed.memfds + in_mounts + (in_folders if self._folders_in_memory else 0)
         if use.total(in_files) > self._memory:

@@ -22,8 +22,9 @@ _BUBBLEWRAPS_OWN = ("/oldroot", "/newroot")  # seen only while it is still setti
 class Folders:
     """The size of some trees. A walk that takes too long goes on at the next call."""
 
-    def __init__(self, paths: list[str]) -> None:
-        self._paths = paths
+    def __init__(self, paths: list[str], since: int = 0) -> None:
+        """Files with a ctime before `since` are left out."""
+        self._paths, self._since = paths, since
         self._walk: Iterator[float] | None = None
         self._last: float = 0
         self._so_far: float = 0
@@ -31,7 +32,9 @@ class Folders:
     def size(self, deadline: float) -> float:
         if self._walk is None:
             linked: set[int] = set()
-            self._walk = (size for path in self._paths for size in _sizes(path, None, linked, 0))
+            self._walk = (
+                size for path in self._paths for size in _sizes(path, None, linked, 0, self._since)
+            )
             self._so_far = 0
         for size in self._walk:
             self._so_far += size
@@ -41,7 +44,9 @@ class Folders:
         return self._last
 
 
-def _sizes(name: str, parent: int | None, linked: set[int], depth: int) -> Iterator[float]:
+def _sizes(
+    name: str, parent: int | None, linked: set[int], depth: int, since: int
+) -> Iterator[float]:
     """The line can swap a folder for a link at any moment, so all goes through descriptors."""
     if depth > _DEEPEST:
         yield inf
@@ -58,9 +63,10 @@ def _sizes(name: str, parent: int | None, linked: set[int], depth: int) -> Itera
                 found = entry.stat(follow_symlinks=False)
             except OSError:
                 continue
-            yield _LEAST if found.st_ino in linked else max(found.st_blocks * _BLOCK, _LEAST)
+            size = _LEAST if found.st_ino in linked else max(found.st_blocks * _BLOCK, _LEAST)
+            yield 0 if since and found.st_ctime_ns < since else size
             if stat.S_ISDIR(found.st_mode):
-                yield from _sizes(entry.name, folder, linked, depth + 1)
+                yield from _sizes(entry.name, folder, linked, depth + 1, since)
             elif found.st_nlink > 1:
                 linked.add(found.st_ino)
 

@@ -143,7 +143,7 @@ complete -c roshctl -n '__roshctl_at roshctl draft diff' -s h -l help -d 'show t
 complete -c roshctl -n '__roshctl_at roshctl draft diff' -l stat -d 'print only a row for each file'
 complete -c roshctl -n '__roshctl_at roshctl draft apply' -F
 complete -c roshctl -n '__roshctl_at roshctl draft apply' -s h -l help -d 'show this help message and exit'
-complete -c roshctl -n '__roshctl_at roshctl draft discard' -f
+complete -c roshctl -n '__roshctl_at roshctl draft discard' -F
 complete -c roshctl -n '__roshctl_at roshctl draft discard' -s h -l help -d 'show this help message and exit'
 complete -c roshctl -n '__roshctl_at roshctl draft discard' -l all -d 'every draft of this workspace'
 complete -c roshctl -n '__roshctl_at roshctl log' -f

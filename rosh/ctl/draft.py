@@ -14,10 +14,9 @@ from rosh.base.notes import listing
 from rosh.base.paths import inside
 from rosh.base.text import escape
 from rosh.core.context import load_context
-from rosh.draft import clearing, holder, journal, later, patch, store
+from rosh.draft import bases, clearing, history, holder, journal, later, patch, store
 from rosh.draft.changes import Comparison, Hold, compare
 from rosh.draft.store import Draft
-from rosh.git import repository
 from rosh.judge.context import Context
 from rosh.judge.files.disk import Disk
 from rosh.judge.files.secrets import Secrets
@@ -52,6 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     apply.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     discard = add("discard", "delete the draft, and end its processes", _discard)
     discard.add_argument("--all", action="store_true", help="every draft of this workspace")
+    discard.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -96,12 +96,18 @@ def _diff(arguments: argparse.Namespace, context: Context, draft: Draft) -> int:
     named = _named(arguments.paths, context, draft)
     with store.turn(draft):
         found = _compare(context, draft, named)
+        made = history.read(draft)
     edits = patch.edits(found.changes)
     if arguments.stat:
         _print_summary(edits)
     else:
         _print_patch(row for edit in edits for row in patch.rows(edit))
+    for name in named:
+        if not _has_change(found, name):
+            _tell(f"the draft has no change to {name}")
     _point_out(found)
+    if not named:
+        _point_out_history(made)
     _tell_conflicts(found)
     return 0
 
@@ -121,13 +127,16 @@ def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int
             found = _compare(context, draft, named)
         if _tell_conflicts(found):
             _tell(
-                "nothing was applied, and the draft is kept; apply the other paths by name, or "
-                "merge with `roshctl draft diff PATH | git apply`"
+                "nothing was applied, and the draft is kept; merge each conflict with `roshctl "
+                "draft diff PATH | git apply`, drop it with `roshctl draft discard PATH`, and "
+                "apply again"
             )
             return FAILED
+        made = history.read(draft)
         if not found.changes:
             print("Nothing to apply.")
             _point_out(found)
+            _point_out_history(made)
             return 0
         rows = list(map(patch.summary, patch.edits(found.changes)))
         _log(context, draft, "apply", [change.path for change in found.changes])
@@ -144,15 +153,21 @@ def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int
             _tell(f"{outcome}, and the draft is kept: {error}")
             return FAILED
         clearing.forget_applied(draft, found)
-        if not named:
-            clearing.forget_git(draft, repository.own_folders(draft.workspace))
+        if not named and not made.aside:
+            clearing.forget_git(draft)
     _print_table(rows)
     print(f"Applied {_files(len(rows))}.")
     _point_out(found)
+    if not named:
+        _point_out_history(made)
     return 0
 
 
 def _discard(arguments: argparse.Namespace, context: Context, chosen: Draft) -> int:
+    if arguments.all and arguments.paths:
+        raise UsageError("--all discards whole drafts, so it takes no path")
+    if named := _named(arguments.paths, context, chosen):
+        return _discard_paths(context, chosen, named)
     drafts = [draft for draft in store.beside(chosen) if arguments.all or draft == chosen]
     if not drafts:
         _tell(_none(chosen))
@@ -164,12 +179,30 @@ def _discard(arguments: argparse.Namespace, context: Context, chosen: Draft) -> 
     return 0
 
 
+def _discard_paths(context: Context, draft: Draft, named: list[str]) -> int:
+    if not draft.exists():
+        raise UsageError(_none(draft))
+    with store.turn(draft):
+        if holder.lines_running(draft.path()):
+            _tell("nothing was discarded: a line is running in the draft; wait for it to end")
+            return FAILED
+        _check_discardable(_compare(context, draft, named), named)
+        _log(context, draft, "discard", named)
+        holder.stop(draft.path())
+        bases.survey(draft)  # a background job may have changed more
+        clearing.forget_paths(draft, named)
+        if ".git" in named:
+            clearing.forget_git(draft)
+    print(f"Discarded the draft's changes to {escape(', '.join(named))}.")
+    return 0
+
+
 def _none(draft: Draft) -> str:
     return f"{draft.workspace} has no draft named {draft.name}"
 
 
 def _named(words: list[str], context: Context, draft: Draft) -> list[str]:
-    """The paths relative to the workspace. The workspace itself is as good as none."""
+    """The paths relative to the workspace. An empty list means the whole workspace."""
     paths = []
     for word in words:
         path = os.path.normpath(os.path.join(os.path.realpath(context.folder), word))
@@ -182,7 +215,7 @@ def _named(words: list[str], context: Context, draft: Draft) -> list[str]:
 
 
 def _compare(context: Context, draft: Draft, named: list[str]) -> Comparison:
-    """A person's shell may be under another policy than the draft's lines, so both have a say."""
+    """A file is secret if the person's policy says so, or the `draft` policy does."""
     if not draft.exists():
         raise UsageError(_none(draft))
     policies = [context.policy]
@@ -208,8 +241,27 @@ def _check_named(found: Comparison, named: list[str]) -> None:
             raise UsageError(f"nothing was applied: the draft has no change to {escape(name)}")
 
 
+def _check_discardable(found: Comparison, named: list[str]) -> None:
+    files = [change.path for change in found.changes if change.new and not change.new.is_folder]
+    for name in named:
+        for file in files:
+            if file != name and inside(name, file):
+                raise UsageError(
+                    f"nothing was discarded: {escape(file)} is no folder in the draft, so name it "
+                    f"in place of {escape(name)}"
+                )
+        if name != ".git" and not _has_change(found, name):
+            raise UsageError(f"nothing was discarded: the draft has no change to {escape(name)}")
+
+
+def _has_change(found: Comparison, name: str) -> bool:
+    """Whether the draft has a change at or below a path, be it one that cannot be applied."""
+    paths = [*found.held, *(change.path for change in found.changes)]
+    return any(inside(path, name) for path in paths)
+
+
 def _log(context: Context, draft: Draft, action: str, paths: list[str]) -> None:
-    """As a line that needed a person, and that this person approved."""
+    """The audit log holds lines, so the action is recorded as a line that this person approved."""
     text = f"ROSH_DRAFT={draft.name} " + shlex.join(["roshctl", "draft", action, *paths])
     reason = Reason("ask", "answer", f"only a person can {action} a draft", 0, len(text))
     try:
@@ -252,10 +304,23 @@ def _point_out(found: Comparison) -> None:
             _tell(f"left out: {listing(paths)} ({reason})")
 
 
+def _point_out_history(made: history.History) -> None:
+    for subject in made.commits:
+        _tell(f"left out: the commit `{subject}` (only files are applied, so commit them yourself)")
+    if made.aside:
+        _tell(
+            f"left out: {', '.join(made.aside)} (this work stays in the draft; to apply it, first "
+            "have a line bring it into the files)"
+        )
+
+
 def _tell_conflicts(found: Comparison) -> bool:
-    conflicts = [change.path for change in found.changes if change.conflict]
-    for path in conflicts:
-        _tell(f"conflict: {path} (the workspace has changed there since the draft did)")
+    conflicts = [change for change in found.changes if change.conflict]
+    for change in conflicts:
+        reason = "the workspace has changed there since the draft did"
+        if not change.base_known:
+            reason += "; merge it by hand, since its patch would undo that change"
+        _tell(f"conflict: {change.path} ({reason})")
     return bool(conflicts)
 
 

@@ -10,6 +10,7 @@ bases.py     what each file was when the draft first changed it
 changes.py   the differences, and which of them may reach the workspace
 patch.py     the differences as text
 journal.py   changing the workspace, all or nothing
-clearing.py  taking what was applied out of a draft, and discarding one
+clearing.py  taking changes out of a draft, and discarding one
+history.py   the commits, branches and stashes that were made in a draft
 later.py     the files that something will run or obey
 """

@@ -42,16 +42,17 @@ class Version(NamedTuple):
 
 class Change(NamedTuple):
     path: str  # relative to the workspace
-    old: Version | None  # the base, or the real file where the base was not kept
+    old: Version | None  # the base, or the real file if the base is not known
     new: Version | None
     real: str  # the signature of what is in the workspace
     conflict: bool
+    base_known: bool
 
 
 class Comparison(NamedTuple):
     changes: list[Change]  # a folder comes before what it holds
     held: dict[str, Hold]
-    settled: list[str]  # in the draft, but with nothing to add to the workspace
+    settled: list[str]  # paths that the draft has touched, but that need no change in the workspace
 
 
 def compare(
@@ -78,7 +79,7 @@ class _Comparer:
         self._copies, self._view = Tree(draft.path("bases")), View(draft)
         self._bases, self._withheld = bases.load(draft), set(read_list(draft.path("withheld")))
         self._ignoring = Ignoring(draft.workspace, environment, self._read_in_view)
-        self._gits = repository.own_folders(draft.workspace)  # `.git` may only lead to them
+        self._gits = repository.own_folders(draft.workspace)  # `.git` may be a link to these
         self._found = Comparison([], {}, [])
         self._based: dict[str, set[str]] = {}  # by folder, the names that have a base
         for path in self._bases:
@@ -118,13 +119,13 @@ class _Comparer:
             self._found.settled.append(path)
         else:
             conflict = not known or not _same(old, real)
-            self._found.changes.append(Change(path, old, new, signature(found), conflict))
+            self._found.changes.append(Change(path, old, new, signature(found), conflict, known))
         return is_folder
 
     def _base_version(
         self, base: str, real: Version | None, real_signature: str
     ) -> tuple[bool, Version | None]:
-        """Whether the base is known, and the base, or else the real file."""
+        """Gives True and the base. If the base is not known, gives False and the real file."""
         if base == real_signature:
             return True, real
         if base == ABSENT:
@@ -148,7 +149,7 @@ class _Comparer:
             return "special"
         if on_the_way or not self._is_ignored(path, is_folder):
             return None
-        # Naming `src` does not name the ignored files in it, but naming `build` does.
+        # An ignored file is applied only if a named folder around it is ignored too, as `build` is.
         around = (name for name in self._named if inside(path, name))
         return None if any(self._ignoring.ignores(name, True) for name in around) else "ignored"
 
@@ -169,7 +170,11 @@ class _Comparer:
             return b""
 
     def _consistent(self, changes: list[Change]) -> Iterator[Change]:
-        """A folder comes and goes with what it holds, and each change needs its folder."""
+        """Make the changes to folders agree with the changes to the files in them.
+
+        A folder is deleted only if all its files are. A new folder is left out if all its files
+        are. A new file is a conflict if the person has removed the folder that it belongs in.
+        """
         kept: dict[str, Change] = {}
         needed: set[str] = set()
         for change in reversed(changes):

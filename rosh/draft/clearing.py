@@ -1,6 +1,6 @@
-"""Taking what has been applied out of a draft, and discarding a draft as a whole.
+"""Taking changes out of a draft, once they are applied or unwanted, and discarding a whole draft.
 
-Call these during a turn. They end the draft's processes, since a mounted layer must not be edited.
+Call these functions during a turn. A mounted overlay must not be edited, so stop the holder first.
 """
 
 import os
@@ -8,12 +8,14 @@ import stat
 from contextlib import suppress
 
 from rosh.base.files import names_in
+from rosh.base.paths import inside_any
 from rosh.base.removal import remove_tree
-from rosh.draft import bases, holder
+from rosh.draft import bases, history, holder
 from rosh.draft.changes import Comparison
-from rosh.draft.store import Draft, read_list
+from rosh.draft.store import Draft
 from rosh.draft.tree import Tree
-from rosh.draft.view import OPAQUE, is_opaque
+from rosh.draft.view import OPAQUE, is_opaque, is_whiteout
+from rosh.git import repository
 
 
 def discard(draft: Draft) -> None:
@@ -29,7 +31,7 @@ def discard(draft: Draft) -> None:
 def forget_applied(draft: Draft, applied: Comparison) -> None:
     """Let the draft follow the workspace again at these paths.
 
-    The two are alike there, so it does no harm if this is cut short.
+    The draft and the workspace are alike there, so it does no harm if this is cut short.
     """
     upper, known = Tree(draft.path("changes")), bases.load(draft)
     paths = sorted([*applied.settled, *(change.path for change in applied.changes)])
@@ -41,29 +43,58 @@ def forget_applied(draft: Draft, applied: Comparison) -> None:
         # A folder that still holds changes stays, and a deleted one has no entries to remove.
         with suppress(OSError), upper.reach(path) as place:
             (os.rmdir if _is_folder(upper, path) else os.unlink)(place)
-    # What stays in a new folder was new, whatever the workspace has there by the next survey.
-    bases.save(draft, dict.fromkeys(applied.held, bases.ABSENT) | known)
-    for name in set(names_in(draft.path("bases"))) - set(known.values()):
-        os.unlink(draft.path(f"bases/{name}"))
+    # A file in a new folder has no base yet. If it stays in the draft, it still counts as new.
+    _keep_bases(draft, dict.fromkeys(applied.held, bases.ABSENT) | known)
     with suppress(FileNotFoundError):
         os.unlink(draft.path("announced"))
 
 
-def forget_git(draft: Draft, gits_folders: tuple[str, ...]) -> None:
-    """The draft's own index and branches would hide the commits that a person goes on to make."""
-    places = [(draft.path("changes"), ".git")]
-    for covered in read_list(draft.path("layers")):
-        inner = (folder for folder in gits_folders if f"{folder}/".startswith(f"{covered}/"))
-        places += [(draft.upper(covered), os.path.relpath(folder, covered)) for folder in inner]
-    for top, folder in places:
-        tree = Tree(top)
-        with suppress(FileNotFoundError, NotADirectoryError), tree.reach(folder) as place:
-            if folder == ".":
-                remove_tree(top)
-            elif _is_folder(tree, folder):
-                remove_tree(place)
-            else:
-                os.unlink(place)
+def forget_paths(draft: Draft, paths: list[str]) -> None:
+    """Drop the changes at and below these paths, so that the real files show there again."""
+    upper, known = Tree(draft.path("changes")), bases.load(draft)
+    for path in paths:
+        names = path.split("/")
+        for depth in range(1, len(names)):
+            folder = "/".join(names[:depth])
+            _undelete(draft, upper, folder)
+            if _is_folder(upper, folder):
+                _open_up(draft, upper, folder, known)
+        _remove(upper, path)
+    _keep_bases(draft, {path: base for path, base in known.items() if not inside_any(path, paths)})
+
+
+def forget_git(draft: Draft) -> None:
+    """Drop the draft's own index and branches, which would hide the person's next commits."""
+    for folder in (f"{draft.workspace}/.git", *repository.own_folders(draft.workspace)):
+        for upper, path in history.uppers_of(draft, folder):
+            _remove(upper, path)
+
+
+def _keep_bases(draft: Draft, kept: dict[str, str]) -> None:
+    bases.save(draft, kept)
+    for name in set(names_in(draft.path("bases"))) - set(kept.values()):
+        os.unlink(draft.path(f"bases/{name}"))
+
+
+def _remove(upper: Tree, path: str) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError), upper.reach(path) as place:
+        if path == ".":
+            remove_tree(upper.top)
+        elif _is_folder(upper, path):
+            remove_tree(place)
+        else:
+            os.unlink(place)
+
+
+def _undelete(draft: Draft, upper: Tree, folder: str) -> None:
+    """Bring back a folder that the draft has deleted, with nothing in it."""
+    found, real = upper.status(folder), Tree(draft.workspace).status(folder)
+    if found and is_whiteout(found) and real and stat.S_ISDIR(real.st_mode):
+        with upper.reach(folder) as place:
+            os.unlink(place)
+            os.mkdir(place)
+            os.setxattr(place, OPAQUE, b"y")
+            os.chmod(place, stat.S_IMODE(real.st_mode))
 
 
 def _is_folder(tree: Tree, path: str) -> bool:

@@ -21,13 +21,13 @@ from rosh.base.records import Record
 
 NAMESPACES = ("user", "mnt", "pid", "ipc", "uts", "net")
 SOCKET, LOCK = "socket", "mounted"  # in the draft's folder; the holder has the lock while it lives
-SPARE = "/dev/.rosh"  # in its mounts: tmp, the host's dev, and the overlays by their numbers
+SPARE = "/dev/.rosh"  # here it mounts the draft's /tmp, the host's /dev, and each overlay
 IDLE, IDLE_WITH_JOBS = 60, 3600  # seconds since the last line, after which it ends
 _TICK = 1.0
 
 
 class Visit(Record):
-    """Leave to enter a draft, for as long as the connection is open."""
+    """A connection to the holder, with the draft's namespaces. It keeps the holder alive."""
 
     connection: _socket.socket
     lines: int  # how many were running already
@@ -59,7 +59,7 @@ def visit(folder: str) -> Visit | None:
 
 
 def address(folder: int) -> str:
-    """The address of a socket is short, and the folder's path may not be."""
+    """A socket's address holds only 108 bytes, so this goes through the folder's descriptor."""
     return f"/proc/self/fd/{folder}/{SOCKET}"
 
 
@@ -93,14 +93,8 @@ def take_lock(folder: str) -> int:
 def main() -> None:
     """Bubblewrap starts this, with descriptors for the listener, the folder and the lock."""
     idle, idle_with_jobs, listener, folder, lock = map(int, sys.argv[2:])
-    for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {
-        0,
-        1,
-        2,
-        listener,
-        folder,
-        lock,
-    }:
+    needed = {0, 1, 2, listener, folder, lock}
+    for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - needed:
         os.closerange(descriptor, descriptor + 1)  # it must not hold its starter's pipes open
     _signal.signal(_signal.SIGINT, _signal.SIG_IGN)  # without handlers, process 1 gets no signals
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)  # the kernel then reaps the orphans
@@ -122,7 +116,7 @@ def _serve(listener: _socket.socket, folder: int, idle: int, idle_with_jobs: int
         if callers:
             last_use = time.monotonic()
         for caller in [caller for caller in callers if caller in ready]:
-            if _last_word(caller):
+            if _asks_to_stop(caller):
                 return
             callers.remove(caller)
             caller.close()
@@ -138,11 +132,12 @@ def _serve(listener: _socket.socket, folder: int, idle: int, idle_with_jobs: int
             return
 
 
-def _last_word(caller: _socket.socket) -> bytes:
+def _asks_to_stop(caller: _socket.socket) -> bool:
+    """False if the caller has only closed its connection."""
     try:
-        return caller.recv(1)
+        return bool(caller.recv(1))
     except ConnectionError:
-        return b""
+        return False
 
 
 def _has_jobs() -> bool:

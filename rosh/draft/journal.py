@@ -1,8 +1,9 @@
 """Changing the workspace, all or nothing. Nothing else in rosh writes to a workspace.
 
-First every new file is written whole into a staging folder in the workspace, which is when a disk
-fills. Then a journal lists the steps, and they are taken. Each step only renames: the old file into
-the staging folder, and the new one out of it. While the journal exists, `recover` undoes them.
+First every new file is written whole into a staging folder in the workspace, so a full disk stops
+the apply early. Then the steps are listed in a journal, and taken. A step only renames: it moves
+the old file into the staging folder, and the new file out of it. If the journal is still there
+afterwards, `recover` undoes the steps.
 """
 
 import os
@@ -82,7 +83,7 @@ def _guarded(draft: Draft) -> Iterator[None]:
             os.setsid()
             os.close(alive)
             if not os.read(watched, 1):
-                recover(draft)  # it has inherited the turn
+                recover(draft)  # the child has inherited the lock, so it is still in the turn
         finally:
             os._exit(0)
     try:
@@ -155,7 +156,7 @@ def _take(real: Tree, stage: str, steps: list[_Step]) -> None:
 
 
 def _undo(real: Tree, stage: str, steps: list[_Step]) -> None:
-    """This may itself be cut short, and run again. What a person has changed since is left."""
+    """This can be cut short and run again. A file that was edited since is left alone."""
     numbered = list(enumerate(steps))
     placed = [
         (number, step)

@@ -21,7 +21,7 @@ _SNIFFED = 8000  # git calls a file binary if there is a NUL among so many bytes
 
 
 class Edit(NamedTuple):
-    """What a patch can say: it knows files and links, and no folders."""
+    """One entry of a patch. It is about a file or a link, since a patch cannot hold a folder."""
 
     old_path: str
     path: str
@@ -129,7 +129,7 @@ def _git_mode(version: Version) -> bytes:
 
 
 def _quoted(path: str) -> bytes:
-    """Git reads a name with unusual bytes as a string of C's."""
+    """A name with unusual bytes is put in quotes, with octal escapes, as git expects."""
     name = os.fsencode(path)
     unusual = b'"\\\x7f' + bytes(range(0x20))
     spelled = b"".join(b"\\%03o" % byte if byte in unusual else bytes([byte]) for byte in name)

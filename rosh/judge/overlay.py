@@ -1,8 +1,11 @@
 """Which refusals an overlay takes back, since there the line can change nothing real.
 
-A refusal for running code *opens* an overlay. One for an edit only *joins* an overlay that the line
-has anyway: alone, the edit would vanish and its author would be misled. A draft lasts, so there an
-edit opens it too. Every other refusal stands, and among them are all of a person's rules.
+Each refusal plays one of three parts:
+
+opens   The command runs code. The line gets an overlay, and the refusal is dropped.
+joins   The command edits. The refusal is dropped only if the line has an overlay anyway, since an
+        edit alone would vanish and mislead its author. Under `draft`, every line has an overlay.
+stands  The refusal is kept. This is so for all the others, and for each of a person's own rules.
 """
 
 from __future__ import annotations
@@ -52,7 +55,8 @@ _BEYOND: dict[CommandKind | None, str] = {
 }
 _NOTHING_LASTS = (
     "an edit lasts only to the end of a line here, so make it on the line that runs the code "
-    "(`EDIT && pytest`); to keep edits, ask the user for the draft policy"
+    "(`EDIT && pytest`); scratch files can go in $TMPDIR; to keep edits, ask the user for the "
+    "draft policy"
 )
 
 
@@ -76,7 +80,7 @@ def kind_of(
     ]
     if found:
         return policy.commands_that[max(found, key=len)]
-    # What a service's own entry refuses would otherwise run without the service.
+    # A client of a service would only fail in an overlay, where it cannot reach the service.
     served = levels and set(levels[-1].entry.opens) & {"network", "unix"}
     return "need_the_network" if served else None
 

@@ -1,7 +1,7 @@
 """Trying a waiting line, to show a person what it would change.
 
-The waiting shell runs the trial, since it holds the policy. The overlay is a draft that no name
-leads to, and that is discarded at once.
+The waiting shell runs the trial, since it holds the policy. The line runs in a hidden draft, which
+is discarded afterwards.
 """
 
 import json

@@ -20,12 +20,13 @@ START = """git init -q -b main . && mkdir src && echo one >src/a.py && echo two 
 class Desk:
     """One account's repository, with an agent's lines in a draft and a person's beside them."""
 
-    def __init__(self, top, user):
+    def __init__(self, top, user, cache):
         self.top, self.home, self.project = top, top / "home", top / "home" / "my projéct"
         self._user = {"user": user, "group": user, "extra_groups": []} if user else {}
         self.env = {"PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin", "HOME": str(self.home)}
         self.env |= {"LC_ALL": "C.UTF-8", "XDG_RUNTIME_DIR": str(top)}
         self.project.mkdir(parents=True)
+        shutil.copytree(cache, self.home / ".cache")
         (self.home / ".gitconfig").write_text("[user]\nname = Example\nemail = dev@example.test\n")
         for path in (top, *top.rglob("*")) if user else ():
             os.lchown(path, user, user)
@@ -98,14 +99,25 @@ class Desk:
             time.sleep(0.02)
 
 
+@pytest.fixture(scope="session")
+def warm_cache(tmp_path_factory):
+    """A ~/.cache with the checked policy files, which else each test would pay for."""
+    home = tmp_path_factory.mktemp("warm")
+    line = "echo; cat a; sed 1d a; git status; rm a; mkdir a; mv a b; tee a; ls; grep a; python3 a"
+    check = [BIN / "roshctl", "check", "--policy", "draft", line]
+    subprocess.run(check, env={"HOME": home, "PATH": os.defpath}, cwd=home, capture_output=True)
+    return home / ".cache"
+
+
 @pytest.fixture
-def make_desk(need):
+def make_desk(need, warm_cache):
     obstacle = sandbox.obstacle() or overlay.obstacle(os.environ["PATH"])
     need(not obstacle, f"an overlay, but {obstacle}")
     made = []
 
     def make(user=None, under="/var/tmp"):
-        desk = Desk(Path(tempfile.mkdtemp(prefix="rosh-test-", dir=under)).resolve(), user)
+        top = Path(tempfile.mkdtemp(prefix="rosh-test-", dir=under)).resolve()
+        desk = Desk(top, user, warm_cache)
         made.append(desk)
         if user and desk.run("bash", "-c", "rosh --version")[0]:
             pytest.skip("only root can read this installation")

@@ -104,6 +104,7 @@ def test_a_conflict_is_named_and_changes_nothing(desk, agent, person, named):
     before = desk.tree()
     status, _, err = desk.ctl("apply")
     assert status == 1 and f"conflict: {named} (" in err
+    assert ("its patch would undo that change" in err) == (named == "large")
     assert desk.tree() == before and desk.agent("cat other") == "new\n"
     assert desk.ctl("apply", "other")[0] == 0 and desk.person("cat other") == "new\n"
 
@@ -129,13 +130,6 @@ def test_what_loses_nothing_is_no_conflict(desk, agent, person, result):
     desk.agent(agent)
     desk.person(person)
     assert desk.ctl("apply")[0] == 0 and desk.person("cat top src/new || :") == result
-
-
-def test_a_conflict_can_be_merged_from_the_patch(desk):
-    desk.person("seq 20 >top")
-    desk.agent("sed -i 1s/.*/agent/ top")
-    desk.person("sed -i '$s/.*/person/' top; roshctl draft diff top | git apply")
-    assert desk.person("sed -n '1p;$p' top") == "agent\nperson\n"
 
 
 def test_named_paths_are_applied_alone_and_the_rest_stays(desk):
@@ -297,3 +291,57 @@ def test_a_full_disk_changes_nothing(make_desk, need):
         roshctl draft apply; echo $?; ls -A; cat a; roshctl draft apply a >/dev/null; cat a"""
     _, out, err = desk.run("unshare", "-m", "bash", "-c", script)
     assert out == "1\na\nold\nnew\n" and "No space left" in err
+
+
+def test_commits_are_named_since_only_their_files_are_applied(desk):
+    desk.agent("echo new >top; git commit -qam 'Mend: top'; git commit -q --amend --no-edit")
+    for action in ("diff", "apply"):
+        assert desk.ctl(action)[2].count("left out: the commit `Mend: top`") == 1
+    assert desk.person("git log --format=%s; git status -s") == "first\n M top\n"
+    assert desk.ctl("diff") == (0, "", "")
+
+
+def test_apply_loses_no_work_that_lies_in_a_stash_or_on_another_branch(desk):
+    desk.agent("""git checkout -qb try/one; echo tried >top; git commit -qam tried
+        git checkout -q main; echo stashed >top; git stash -q; echo new >other""")
+    status, _, err = desk.ctl("apply")
+    assert status == 0 and "left out: the stash, the branch try/one (" in err
+    assert desk.agent("git show try/one:top stash:top") == "tried\nstashed\n"
+    assert desk.ctl("discard", ".git")[0] == 0
+    assert desk.agent("git branch; git stash list") == "* main\n"
+
+
+def test_a_merged_conflict_is_dropped_so_that_the_rest_can_be_applied(desk):
+    desk.person("seq 20 >top")
+    desk.agent("sed -i 1s/.*/agent/ top; echo new >other")
+    desk.person("sed -i '$s/.*/person/' top; roshctl draft diff top | git apply")
+    assert desk.ctl("apply")[0] == 1
+    assert desk.ctl("discard", "top")[0] == 0 and desk.ctl("apply")[0] == 0
+    assert desk.person("sed -n '1p;$p' top; cat other") == "agent\nperson\nnew\n"
+
+
+@pytest.mark.parametrize(
+    ("agent", "named", "files"),
+    [
+        ("rm -r src", "src/deep/c", "src/deep/c:three top:top"),
+        ("rm -r src top", "src", "src/a.py:one src/b.py:two src/deep/c:three"),
+        ("rm -r *; mkdir src; echo 1 | tee src/a.py src/n", "src/a.py", "src/a.py:one src/n:1"),
+        ("git mv src lib; rm top", "lib/deep", "lib/a.py:one lib/b.py:two"),
+    ],
+)
+def test_discarding_a_path_brings_back_the_real_file_and_keeps_the_rest(desk, agent, named, files):
+    desk.person("mkdir src/deep; echo three >src/deep/c")
+    desk.agent(agent)
+    assert desk.ctl("discard", named)[0] == 0
+    assert desk.agent("grep -r . * | sort").split() == files.split()
+    assert desk.ctl("apply")[0] == 0
+    assert desk.person("grep -r . * | sort").split() == files.split()
+
+
+def test_a_wrong_path_is_named_and_discards_nothing(desk):
+    desk.agent("rm -r src; echo new | tee src top")
+    before = desk.stat()
+    for words in (["top", "missing"], ["src/a.py"], ["../outside"], [""], ["--all", "top"]):
+        assert desk.ctl("discard", *words)[0] == 2
+    assert desk.stat() == before
+    assert desk.ctl("diff", "missing")[2] == "roshctl: the draft has no change to missing\n"

@@ -337,8 +337,68 @@ def test_discard_ends_the_drafts_lines_and_jobs_and_removes_all_of_it(desk):
     assert desk.agent("cat top") == "top\n"
 
 
-def test_a_drafts_line_is_held_to_the_limits(desk):
+def test_a_line_that_overfills_a_draft_is_ended_and_later_ones_can_clear_up(desk):
     desk.person('printf \'extends = "draft"\\n[limits]\\nscratch = "2M"\\n\' >../policy.toml')
-    line = "head -c 4M /dev/zero >big; sleep 20"
-    status, _, err = desk.run(BIN / "rosh", "--policy", desk.home / "policy.toml", "-c", line)
-    assert status == 137 and "scratch" in err
+    rosh = [BIN / "rosh", "--policy", desk.home / "policy.toml", "-c"]
+    for name in ("big", "/tmp/bigger"):
+        status, _, err = desk.run(*rosh, f"head -c 4M /dev/zero >{name}; sleep 20")
+        assert status == 137 and "made the draft too large (scratch = 2M)" in err
+    assert desk.run(*rosh, "sleep 0.3; rm big /tmp/bigger; cat top")[:2] == (0, "top\n")
+
+
+@pytest.mark.parametrize("policy", ["dev", "draft"])
+def test_git_gathers_all_but_the_untracked_secrets_and_a_note_names_those(desk, policy):
+    desk.person("echo CANARY | tee .env 'src/é [a]*.key'; echo new | tee new src/new a.log")
+    line = """python3 -c pass; echo more >>.gitignore; git stash -qu && git stash pop -q &&
+        git add -A && git diff --cached --name-only && git show :.gitignore && ls .env"""
+    status, out, err = desk.run(BIN / "rosh", "--policy", policy, "-c", line)
+    assert (status, out) == (0, ".gitignore\nnew\nsrc/new\n*.log\n/build/\nmore\n.env\n"), err
+    assert "git left these untracked, since they are secret: .env, src/é [a]*.key\n" in err
+
+
+def test_a_secret_that_git_ignores_anyway_gets_no_note(desk):
+    desk.person("echo CANARY >.env; echo .env >>.gitignore")
+    assert desk.line("git add -A; git status -s")[1:] == ("M  .gitignore\n", "")
+
+
+def test_what_a_drafts_line_wrote_is_no_secret_to_later_lines_and_is_never_applied(any_desk):
+    desk = any_desk
+    desk.person("echo CANARY >.env")
+    desk.person("echo 'printf x >.env' >../replace.sh")
+    desk.agent("echo mine | tee src/.env /tmp/a.key a; sh ../replace.sh")
+    desk.agent("mv a b.key; git mv src lib")
+    desk.close_drafts()
+    assert desk.line("cat lib/.env /tmp/a.key b.key .env") == (0, 3 * "mine\n" + "x", "")
+    desk.agent("sed -i s/mine/again/ lib/.env; cp -a .env c.key")
+    assert desk.agent("cat lib/.env c.key") == "again\nx"
+    assert desk.ctl("apply")[0] == 0
+    assert desk.person("find . -name '*.key' -o -name .env | xargs cat") == "CANARY\n"
+
+
+def test_a_persons_secret_never_counts_as_the_drafts_own(any_desk):
+    desk = any_desk
+    desk.person("echo CANARY | tee a.key b.key src/.env")
+    desk.agent("mkdir lib; echo mine | tee lib/.env own.key")
+    # The person starts a real secret from a copy of the draft's file, attributes and all.
+    desk.person(f"cp -a {desk.drafts()[0]}/changes/own.key c.key; echo CANARY >>c.key")
+    desk.person("""cat >../try.sh <<'END'
+        echo more >>a.key; chmod 600 b.key; rm -r lib; mv src lib
+        python3 -c 'import os; os.setxattr("b.key", "user.rosh.own", b"")'
+END""")
+    assert "not supported" in desk.line("bash ../try.sh")[2]
+    desk.person("rm a.key b.key")
+    assert desk.agent("find . -name '*.key' -o -name .env | xargs cat") == "mine\n"
+    assert [desk.line(f"cat {name}")[0] for name in ("a.key", "c.key", "lib/.env")] == 3 * [126]
+
+
+def test_a_line_is_told_when_gits_index_is_behind_the_persons_commit(desk):
+    desk.agent("echo new >top; git add top")
+    desk.person("echo late >late; git add late; git commit -qm second")
+    assert "`git reset` renews the index" in desk.line("git status -s")[2]
+    desk.agent("git reset -q")
+    assert desk.line("git status -s") == (0, " M top\n", "")
+
+
+def test_a_job_is_found_by_its_command_line_and_roshs_own_processes_are_not(desk):
+    job = desk.agent("sleep 312 >/dev/null 2>&1 & echo $!")
+    assert desk.agent("until pgrep -x sleep >/dev/null; do :; done; pgrep -f 'sleep 31[2]'") == job

@@ -26,7 +26,7 @@ class Arrangement(Record):
 
 
 def stale_files(workspace: str) -> list[str]:
-    """Those that were replaced outside, and that the draft shows as before while they are open."""
+    """The files that the person has replaced, but whose old version a job still keeps in view."""
     found = set()
     for process in filter(str.isdigit, names_in("/proc")):
         descriptors = (f"fd/{number}" for number in names_in(f"/proc/{process}/fd"))

@@ -42,9 +42,10 @@ def main() -> None:
 
 
 def _stay_behind(channel: _socket.socket) -> None:
-    """Returns in a child. The parent ends as that does, and says whether it left jobs.
+    """Fork, and return in the child. The parent waits for it, and exits with its status.
 
-    They die with the namespace, at a moment when nothing outside could still tell.
+    The parent also reports whether the line left jobs running. The jobs die with the namespace, so
+    rosh could not find that out from outside.
     """
     kernel.adopt_orphans()
     endings = (_signal.SIGHUP, _signal.SIGINT, _signal.SIGQUIT, _signal.SIGTERM)

@@ -34,10 +34,7 @@ def isolation(network: bool) -> list[str]:
     options += [] if network else ["--unshare-net"]
     options += ["--cap-drop", "ALL"]
     if os.geteuid() == 0:
-        options += [
-            "--cap-add",
-            "CAP_SYS_ADMIN",
-        ]  # boot.py needs it once, and drops it
+        options += ["--cap-add", "CAP_SYS_ADMIN"]  # boot.py needs it once, and drops it
     # Root owns the entries of /proc, and their modes are shared by every mount of it.
     options += ["--ro-bind", "/", "/", "--proc", "/proc", "--remount-ro", "/proc"]
     return [*options, "--dev", "/dev", "--perms", "1777", "--tmpfs", "/tmp"]
@@ -72,7 +69,7 @@ def _holds(note: str) -> bool:
 
 
 def _circumstances() -> str:
-    """An agent's own sandbox may share the folder of notes, and allow less."""
+    """What a noted success depends on. Inside an agent's own sandbox, bubblewrap may fail."""
     with open("/proc/self/status") as status:
         filters = [row for row in status if row.startswith(("Seccomp", "NoNewPrivs"))]
     return f"{os.readlink('/proc/self/ns/user')}\n{''.join(filters)}"

@@ -26,7 +26,7 @@ def _written(plan: Plan, view: str, tmp: str) -> Iterator[str]:
     if plan.workspace and (changed := list(_changes(plan, view, plan.workspace))):
         yield from _worth_naming(changed, view, plan.workspace, plan.environment)
     if plan.workspace != "/tmp":
-        # Folders and empty locks there are the tools' own. A file may be meant for later.
+        # Tools leave folders and empty lock files in /tmp. Any other file may be meant to last.
         for name in sorted(names_in(tmp)):
             found = status_of(f"{tmp}/{name}")
             if found and stat.S_ISREG(found.st_mode) and found.st_size:
@@ -67,7 +67,7 @@ def _summary(found: os.stat_result | None) -> tuple[int, ...]:
 def _worth_naming(
     changed: list[str], view: str, workspace: str, environment: dict[str, str]
 ) -> Iterator[str]:
-    """What git tracks, then what it does not ignore, then its own folder."""
+    """First the tracked files, then the others that git does not ignore, and last `.git`."""
     from rosh.git.ignoring import Ignoring
 
     def read_in_view(path: str) -> bytes:

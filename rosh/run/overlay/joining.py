@@ -1,4 +1,4 @@
-"""A line's way into a draft's namespaces. Only a new process can enter one for processes.
+"""A line's way into a draft's namespaces. Only a child can enter a PID namespace, so this forks.
 
 stand-in    stays outside. To the runner it is bash: it stops and ends when bash does.
   reaper    adopts the line's orphans, which else would go to the holder and escape the runner
@@ -11,6 +11,7 @@ import _signal  # type: ignore[import-not-found]
 import os
 import sys
 
+from rosh.base import process
 from rosh.base.errors import REFUSED
 from rosh.run.children import close_all_but, has_children, shell_status
 from rosh.run.overlay import mounts
@@ -29,6 +30,7 @@ def join(namespaces: Mapping[str, int], arrange: Callable[[], None], new_session
     """Enter these namespaces, and call `arrange` with the right to mount. Raises OSError."""
     with open("/proc/self/comm", "wb") as own_name:
         own_name.write(b"rosh")  # or `killall -9 python3`, meant for a server, would end the line
+    process.hide_arguments()  # or a later `pgrep -f NAME` would find rosh, with this line's text
     sys.meta_path.clear()  # from here on, a module could be one that a line has written
     mounts.enter_users(mounts.owner(namespaces["mnt"]))
     mounts.enter(namespaces["pid"])

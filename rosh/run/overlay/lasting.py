@@ -8,7 +8,7 @@ from contextlib import suppress
 from rosh.base.errors import RunError
 from rosh.base.notes import Note, listing
 from rosh.base.paths import inside, inside_any
-from rosh.draft import bases, holder, store
+from rosh.draft import bases, history, holder, store
 from rosh.draft.store import Draft, read_list, write_list
 from rosh.draft.view import NOWHERE, View
 from rosh.run import sandbox
@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 _MOST_STALE = 1 << 20  # bytes of names
+_GIT_BEHIND = Note(
+    "stale",
+    "HEAD has moved outside the draft, but git in here keeps its own index and the branches that "
+    "it changed; `git reset` renews the index",
+)
 
 
 class InDraft:
@@ -68,6 +73,7 @@ class InDraft:
             own, journal = (*PRIVATE, self._scratch.path), f"{self._scratch.path}/{JOURNAL}"
             confinement = sandbox.confinement_for(restrictions, own, writable, journal)
             removed = self._withhold(confinement.masked, covered)
+        self._git_is_behind = "git" in self._permit.text and history.is_behind(draft)
         if confinement.supervision:  # once the line is in the draft, nothing can be imported
             import rosh.run.supervisor.processes  # noqa: F401
         self._plan = Plan(
@@ -98,7 +104,7 @@ class InDraft:
         return removed
 
     def start(self) -> NoReturn:
-        """The runner may have closed rosh's descriptors, so this asks the holder again."""
+        """Become bash. The runner may have closed rosh's descriptors, so visit the holder again."""
         plan, folder = self._plan, self._permit.folder
         if not (visit := holder.visit(self._draft.path())):
             raise RunError("nothing was run: the draft was closed meanwhile")
@@ -135,6 +141,8 @@ class InDraft:
                 f"of its jobs has them open: {listing(stale)}"
             )
             notes.append(Note("stale", message))
+        if self._git_is_behind:
+            notes.append(_GIT_BEHIND)
         # The line has run. The next one surveys again, and `diff` says what cannot be read.
         with suppress(OSError, RecursionError), store.turn(self._draft):
             if self._draft.exists():  # else it was discarded meanwhile

@@ -62,7 +62,7 @@ def _mounts() -> list[str]:
 
 
 def _mount_in(folder: str, mounts: list[str]) -> str | None:
-    """An overlay sees one file system only."""
+    """A mount below the folder, if there is one. An overlay would not show its files."""
     return next((path for path in mounts if path != folder and inside_any(path, [folder])), None)
 
 

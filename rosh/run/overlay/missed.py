@@ -9,7 +9,7 @@ _SYMPTOMS = ("refused-write", "closed-socket")
 def with_the_fix(
     notes: tuple[Note, ...], restrictions: Restrictions, status: int
 ) -> tuple[Note, ...]:
-    """Only a supervisor knows what was refused. Without one, any failure may have this cause."""
+    """Add the note if something was refused. With no supervisor to tell, add it on any failure."""
     refused = any(note.code in _SYMPTOMS for note in notes)
     if not refused and (restrictions.supervision or not status):
         return notes

@@ -49,7 +49,7 @@ def open_draft(draft: Draft, program: str, covered: list[str]) -> holder.Visit:
 
 
 def _restore_withheld(draft: Draft) -> None:
-    """Each line takes out again what its own policy calls secret."""
+    """Put the removed secrets back. The next line removes those that its own policy hides."""
     covered = read_list(draft.path("layers"))
     for secret in read_list(draft.path("withheld")):
         for folder in (folder for folder in covered if inside_any(secret, [folder])):

@@ -61,7 +61,7 @@ class Overlay:
             environment=environment,
         )
         scratch.create(PLAN, self._plan.packed())
-        # The address of a socket is short, and the scratch folder's path may not be.
+        # A socket's address holds only 108 bytes, so this goes through the folder's descriptor.
         self._channel.bind(f"/proc/self/fd/{scratch.lock}/{CHANNEL}")
         self._command = [program, *self._options(covered)]
 

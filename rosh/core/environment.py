@@ -57,7 +57,10 @@ def cleaned(inherited: Mapping[str, str], policy: Policy, workspace: str | None)
 
 
 def _for_git(inherited: Mapping[str, str], policy: Policy, workspace: str | None) -> dict[str, str]:
-    """A container names its safe folders through these. A policy can still drop one by name."""
+    """The harmless GIT_ variables, such as those by which a container sets `safe.directory`.
+
+    `GIT_*` in a policy's `dropped` spares these. A policy can still drop one by its own name.
+    """
     from rosh.git import variables
 
     def harmless() -> tuple[str, ...]:

@@ -17,7 +17,7 @@ OPEN_OUTSIDE = (
 
 
 def bearing_on(decision: Decision) -> list[str]:
-    """The gaps to mention with a line. A refused line has slipped through none."""
+    """The gaps to warn of with this line. A refused line gets none, since nothing ran."""
     context = decision.context
     if decision.judgement.verdict != "allow":
         return []

@@ -49,7 +49,8 @@ def choose(decision: Decision) -> Hiding:
         for found in repositories:
             tracked.update(secrets.among(repository.files(found)))
         git = frozenset(_gits(context.environment["PATH"]))
-        # The supervisor tells git's settings by itself, and an overlay must not mask them from git.
+        # The supervisor recognises git's settings itself. Were they listed as hidden, an overlay
+        # would mask them from git too.
         hidden = {path for path in hidden if not credentials.held_by(path)}
         sends = any(step.entry and step.entry.sends for step in decision.judgement.steps)
         supervision = Supervision(
@@ -111,7 +112,7 @@ def _outlasts(needs: Needs, hidden: set[str]) -> bool:
 
 
 def _repositories(decision: Decision) -> Iterator[Repository]:
-    """Those that the line names, and the workspace's if it may start git unseen."""
+    """The repositories that the line names, and the workspace's if a script may start git."""
     context, judgement = decision.context, decision.judgement
     folders = set(judgement.needs.repositories.values())
     if judgement.needs.unseen and context.workspace:

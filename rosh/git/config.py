@@ -21,7 +21,7 @@ def is_on(value: str) -> bool:
 def every_setting(
     environment: Mapping[str, str], own_files: Iterable[str] = ()
 ) -> Iterator[tuple[str, str]]:
-    """All that git may read, in no order, and whatever the condition of an include."""
+    """Every setting that git may read, in no order. A conditional include always counts."""
     home = environment.get("HOME", "")
     files = [
         environment.get("GIT_CONFIG_GLOBAL", f"{home}/.gitconfig"),

@@ -51,7 +51,7 @@ def held_by(path: str) -> bool:
 
 
 def _users(text: str) -> list[str]:
-    """What stands before the @ of each address, where that is more than an account's name."""
+    """The part before the @ of each address, if it holds a password or looks like a token."""
     found = []
     for before, after in zip(text.split("://"), text.split("://")[1:], strict=False):
         user, at, _ = after.partition("/")[0].rpartition("@")

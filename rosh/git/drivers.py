@@ -66,7 +66,10 @@ def doubt(
 
 
 def ignores_attributes(form: Form) -> bool:
-    """A plain log does. With a summary it may compare contents to find renames, but unconverted."""
+    """Whether this command never runs a driver.
+
+    A plain log never does. With a summary it may compare files to find renames, but unconverted.
+    """
     plain_log = form.name in ("log", "reflog") and not form.prints_files
     if form.name in ("describe", "cat-file"):
         return not any(word.startswith(_WITH_ATTRIBUTES) for word in form.arguments)

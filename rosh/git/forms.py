@@ -82,7 +82,7 @@ class Form(Record):
 
     @property
     def prints_content(self) -> bool:
-        """Beside a summary, `git show` still prints each file that it is given as an object."""
+        """Like `prints_files`, but `git show --stat HEAD:a` also prints a file, summary or not."""
         return self.prints_files or self.name == "show"
 
     def _asks_for_summary(self) -> bool:

@@ -111,7 +111,7 @@ def exclude_files(repository: Repository | None, environment: Mapping[str, str])
             if key == "core.excludesfile":
                 personal = config.expanded(value, repository.top, home) or personal
     except Unreadable:
-        pass  # git stops at such a file, and so has no opinion either
+        pass  # git fails on such a file too, so there is no answer to match
     return [personal, f"{repository.common_dir}/info/exclude"]
 
 
@@ -136,7 +136,10 @@ def quieting(repository: Repository, environment: Mapping[str, str]) -> dict[str
 
 
 def _at(top: str, git_dir: str) -> Repository | None:
-    """git's test of a folder. It skips one that fails, so this must be no stricter and no laxer."""
+    """The repository at `git_dir`, if git would take that folder for one.
+
+    git goes on to the parent folder if not, so this test must be exactly git's own.
+    """
     if not _is_head(os.path.join(git_dir, "HEAD")):
         return None
     common = os.path.join(git_dir, _path_in(os.path.join(git_dir, "commondir")))
@@ -203,7 +206,7 @@ def family(repository: Repository) -> Iterator[tuple[Repository, Index]]:
 def _objection(repository: Repository, entries: Index, harmless: tuple[str, ...]) -> str | None:
     found = [setting for path in own_files(repository) for setting in settings(path)]
     for key, value in dict.fromkeys(found):
-        # These two are harmless only for where they lead, which no pattern can say.
+        # Whether these two are harmless depends on the path they name, which no pattern can test.
         if key == "core.worktree":
             fine = os.path.realpath(os.path.join(repository.git_dir, value)) == repository.top
         else:

@@ -98,7 +98,10 @@ def _ar(ar: Program, arguments: list[str]) -> list[str]:
 
 
 def _others(names: list[str], secrets: list[str]) -> list[str]:
-    """The members to name one by one. With none, a program would print them all."""
+    """The members that are not secrets. If there are none, this exits.
+
+    A program that is given no member's name would print them all.
+    """
     others = [name for name in names if name not in secrets]
     if not others:
         sys.exit(0)
@@ -118,7 +121,8 @@ def _list(program: Program, arguments: list[str]) -> list[str]:
 
 def _secrets(program: Program, names: list[str]) -> list[str]:
     if not names:
-        # The real run is then only for its errors. Had the listing failed, it would print anything.
+        # The listing may have failed, and then any member could be a secret. So the real program
+        # runs only to print its errors.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     folders = (os.getcwd(), program.environment.get("HOME", ""))
     secrets = [name for name in names if program.rules.hides_member(name, folders)]

@@ -48,7 +48,7 @@ def run(git: Program, arguments: list[str]) -> NoReturn:
 
 
 def _without_alias(git: Program, form: Form) -> Form:
-    """What an alias stands for. One that starts a shell is a script like any other."""
+    """The command that an alias stands for. A shell alias (`!...`) is left as it is."""
     seen = set()
     while form.name not in seen and not (form.reads_files or form.prints_settings):
         seen.add(form.name)
@@ -110,7 +110,7 @@ def _drivers(git: Program, form: Form, unwanted: Iterable[str]) -> list[tuple[st
     """The secrets' driver. The keys in `unwanted` name converters that git was not asked to use."""
     own = f"diff.{attributes.DRIVER}"
     settings = [(f"{own}.{key}", _recorder(git, "git", ":")) for key in ("textconv", "command")]
-    # A setting cannot be taken back, so they are made to change nothing.
+    # git has no way to unset a setting, so each unwanted converter is replaced by `cat`.
     same = "cat" if form.name == "grep" else _recorder(git, "converter", 'cat -- "$1"')
     for driver, _, name in (key.rpartition(".") for key in unwanted):
         if name == "textconv" and driver != own:

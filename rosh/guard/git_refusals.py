@@ -39,7 +39,7 @@ def _check_named(form: Form, repository: Repository, objects: list[tuple[str, st
 
 
 def _check_unattributed(form: Form, repository: Repository) -> None:
-    """These choose their files as they go."""
+    """Refuse the commands that print stored files whose names are not among their arguments."""
     if form.name == "merge-tree" or (form.name == "cat-file" and any(map(_is_batch, form.leading))):
         if stored := repository.stored_secrets():
             message = f"it may print a secret from the history, {quoted(min(stored.values()))}"
@@ -55,7 +55,7 @@ def _check_unattributed(form: Form, repository: Repository) -> None:
 
 
 def _check_tree(repository: Repository, word: str) -> None:
-    """git grep looks attributes up only for a commit."""
+    """git grep heeds attributes in a commit but not in a bare tree, so that may hold no secret."""
     names = repository.text("ls-tree", "-r", "-z", "--name-only", "--full-tree", word).split("\0")
     for name in filter(None, names):
         if repository.hides(f"{repository.path_in(word) or ''}/{name}"):

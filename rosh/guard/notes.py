@@ -24,7 +24,10 @@ _MESSAGES: dict[Kind, str] = {
 
 
 def collect(descriptor: int) -> tuple[Note, ...]:
-    """From the file that the guards write. The line can write there too, so only names count."""
+    """The notes from the file that the guards write.
+
+    The line can write to that file too, so it supplies only file names, and never a message.
+    """
     text = os.fsdecode(os.pread(descriptor, min(os.fstat(descriptor).st_size, _LARGEST), 0))
     records = [record.partition(" ") for record in sorted(set(text.split("\0")))]
     return tuple(

@@ -25,7 +25,7 @@ class Cgroup:
         self._admitted: set[int] = set()
 
     def admit(self, pids: Iterable[int]) -> None:
-        """Those that are born later are born in it."""
+        """Move these processes into the cgroup. Their later children start inside it."""
         present = set(pids)
         inside = set(map(int, _read(f"{self._folder}/cgroup.procs").split()))
         for pid in present - inside - self._admitted:

@@ -56,7 +56,7 @@ def is_in_memory(folder: str) -> bool:
 
 
 def mounts(pid: int | str) -> list[Mount]:
-    """As that process sees them. One that has ended has none."""
+    """The mounts that a process sees. A process that has ended has none."""
     found = []
     with suppress(OSError), open(f"/proc/{pid}/mountinfo", "rb") as table:
         for row in table:

@@ -13,7 +13,10 @@ class Use(NamedTuple):
     threads: int = 0
 
     def total(self, in_files: float) -> float:
-        """With the bytes in memfds and on tmpfs. Mapped shared memory is mostly those again."""
+        """The use with `in_files`, which is the bytes in memfds and on tmpfs.
+
+        Mapped shared memory is mostly those same files, so only the larger of the two counts.
+        """
         return self.private + max(self.shared, in_files)
 
 

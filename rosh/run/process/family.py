@@ -29,7 +29,8 @@ class Family:
             with suppress(OSError, IndexError):
                 children.setdefault(_parent(process[0]), []).append(process)
         _take_descendants(self._members, os.getpid(), children)
-        # One whose parent is out of sight may be on its way to this process, so it stays unknown.
+        # A process whose parent has just ended may be about to be adopted by this one. So only
+        # descendants of process 0 count as strangers, and the others are looked at again.
         _take_descendants(self._strangers, 0, children)
         return sorted(pid for pid, _ in self._members)
 

@@ -67,7 +67,7 @@ def fork(work: Callable[[], object]) -> int:
 
 
 class Keeper:
-    """Made in a child of rosh in which ENDINGS and WAKERS are blocked."""
+    """Make this in a child of rosh, with the signals in ENDINGS and WAKERS blocked."""
 
     def __init__(self, launch: Launch, streams: Streams, orders: int, reports: int) -> None:
         self._launch, self._streams = launch, streams

@@ -101,7 +101,7 @@ def _supervise(launch: Launch, streams: Streams, mask: set[int]) -> tuple[Report
 
 
 def _end_jobs(orders: int, reports: int) -> bool:
-    """Give them a moment, as a process substitution needs, and say whether any were left."""
+    """Wait a moment for the jobs, as a process substitution needs. Say whether any were left."""
     import select
 
     keepers_exit = select.poll()
@@ -113,7 +113,7 @@ def _end_jobs(orders: int, reports: int) -> bool:
 
 
 def _handle_endings(handler: Callable[[int, object], None]) -> dict[int, Any]:
-    """Give the handlers that were replaced. Only the main thread can have any."""
+    """Returns the signal handlers that were replaced. Only the main thread can set any."""
     heeded = [number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
     try:
         return {number: signal.signal(number, handler) for number in heeded}

@@ -70,7 +70,11 @@ def _handling(handlers: Mapping[int, Callable[[int, FrameType | None], object]])
 
 @contextmanager
 def _undisturbed() -> Iterator[None]:
-    """A handler that raised in mid-fork would leave two roshes, and in mid-cleanup a process."""
+    """Block signals for a while.
+
+    A handler that raised during a fork would leave two copies of rosh running, and one that raised
+    during clean-up would leave a process behind.
+    """
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
     try:
         yield

@@ -31,7 +31,7 @@ class Supervision(Record):
 
 
 class Confinement(Record):
-    level: int  # the sandbox's
+    level: int  # what the sandbox can enforce: on Linux, Landlock's ABI
     hidden: frozenset[str]  # real paths of files and folders that stay unreadable
     openings: frozenset[Opening]
     own: tuple[str, ...]  # writable folders that hold only what the line puts there
@@ -47,7 +47,7 @@ class Confinement(Record):
 
     @property
     def masked(self) -> frozenset[str]:
-        """What must be taken out of sight before the line starts, for want of a supervisor."""
+        """The paths that Landlock must hide. A supervisor hides them itself, at each open."""
         return frozenset() if self.supervision else self.hidden
 
     def packed(self) -> bytes:

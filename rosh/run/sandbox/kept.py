@@ -2,7 +2,10 @@
 
 Hiding /etc/shadow takes a rule for each other name in /etc, which costs more than a short line.
 The rules depend only on the hidden paths, the folders above them and the mounts, so they hold for
-as long as those are unchanged. A line gets them as a layer under its own, which decides the rest.
+as long as those are unchanged.
+
+A line gets the kept rules as one Landlock layer, and a new layer of its own for everything else.
+An access needs every layer's consent, so the kept rules can only take rights away.
 """
 
 from __future__ import annotations
@@ -26,7 +29,7 @@ class KeptRules:
         self._rules: landlock.Rules | None = None
 
     def renew(self, level: int, hidden: frozenset[str]) -> None:
-        """Call this just before each line."""
+        """Call before each line. It builds the rules anew if what they depend on has changed."""
         basis = _basis(hidden) if hidden else None
         if basis == self._basis:
             return
@@ -38,10 +41,11 @@ class KeptRules:
             self._basis = basis
 
     def restrict(self, confinement: Confinement) -> bool:
-        """Hide the confinement's paths from this process, if these rules are the ones for that."""
+        """Apply the kept rules to this process if they fit the line, and say whether they did."""
         rules = self._rules
         if not rules or confinement.openings or confinement.hidden != self._hidden:
             return False
+        # A scratch folder can be newer than the rules, which would then keep the line out of it.
         if not all(inside_any(folder, rules.readable) for folder in confinement.writable):
             return False
         rules.restrict()
@@ -49,7 +53,7 @@ class KeptRules:
 
 
 def _basis(hidden: frozenset[str]) -> object:
-    """All that the rules are made from. None if a change to it might not show."""
+    """Everything that the rules depend on, or None if a later change to it could go unnoticed."""
     paths = {"/", "/dev"}
     for path in hidden:
         while path not in paths:

@@ -83,7 +83,7 @@ def restrict(confinement: Confinement) -> None:
 
 
 def reading_rules(level: int, hidden: frozenset[str]) -> Rules:
-    """A layer that hides these paths, and leaves all else to another."""
+    """A Landlock layer that only hides these paths. A second layer must restrict the rest."""
     # From ABI 2, a layer that does not grant moves between folders refuses them.
     rules = Rules(_READ_FILE | _REFER if level >= 2 else _READ_FILE, 0, 0)
     if level >= 2:
@@ -110,7 +110,10 @@ class Rules:
     def grant_path(
         self, path: str, rights: int, never: frozenset[tuple[int, int]] = frozenset()
     ) -> None:
-        """A path that is gone or out of reach is granted nothing, which is the safe side."""
+        """Grant rights at a path, unless its device and inode are among `never`.
+
+        A path that is gone or out of reach is granted nothing, which is the safe side.
+        """
         try:
             descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
         except OSError:

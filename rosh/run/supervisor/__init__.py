@@ -5,6 +5,9 @@
         bash
 
 The supervisor is an ancestor of the whole line, since many systems let only an ancestor read a
-process's memory. It stays for the line's background jobs, which is why it is not the stand-in too.
-Both are under the line's Landlock rules. The line is under them twice, which keeps it out of both.
+process's memory. It outlives bash to serve the line's background jobs, so it cannot also be the
+stand-in, which must end when bash does.
+
+Both processes are under the line's Landlock rules. The line gets those rules a second time. That
+puts it in a nested Landlock domain, from which it can neither trace the two nor read their memory.
 """

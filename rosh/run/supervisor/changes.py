@@ -124,12 +124,13 @@ class Changes:
         return call.answer()
 
     def _may_lift(self, source: Place, name: str, target: Place) -> bool:
-        """A folder's files get another path on the way, under which a secret must still be one."""
+        """Whether `lift` may rebuild this folder. It moves the files to a temporary path on the
+        way, so each secret among them must be a secret under that path too."""
         folder = source.child(name.rstrip("/"))
         if source.status.st_dev != target.status.st_dev or os.path.islink(folder):
             return False
         covered = inside_any(folder, self._confinement.layers) and os.path.isdir(folder)
-        return covered and not self._would_bare(folder, f"/{SPARE_NAME}")
+        return covered and not self._would_uncover(folder, f"/{SPARE_NAME}")
 
     def _link(self, call: Call, old: Where, new: Where, flags: int) -> None:
         if not self._overlay:
@@ -160,24 +161,28 @@ class Changes:
         with Place(found) as place:
             self._refuse_secret(place)
             covered = inside_any(place.real, self._confinement.layers)
-            if covered and stat.S_ISDIR(place.status.st_mode) and self._would_bare(place.real, new):
+            is_folder = stat.S_ISDIR(place.status.st_mode)
+            if covered and is_folder and self._would_uncover(place.real, new):
                 raise failure(errno.EXDEV)  # `mv` then copies, and so opens each file
 
-    def _would_bare(self, old: str, new: str) -> bool:
+    def _would_uncover(self, old: str, new: str) -> bool:
         """Whether a folder holds a file that is a secret only by where it lies."""
         hide = self._secrets.names.hide
         with os.scandir(old) as entries:
             for entry in entries:
                 moved = f"{new}/{entry.name}"
                 if entry.is_dir(follow_symlinks=False):
-                    if self._would_bare(entry.path, moved):
+                    if self._would_uncover(entry.path, moved):
                         return True
                 elif hide(entry.path) and not hide(moved):
                     return True
         return False
 
     def _in_scratch(self, call: Call, where: Where, flags: int) -> Place:
-        """Landlock lets no outside file be linked or moved there, so the path tells."""
+        """The file that a call names, if it lies in the scratch folder. Otherwise this raises.
+
+        The path is proof enough, since Landlock lets no outside file be linked or moved there.
+        """
         place = self._find(call, where, flags)
         if any(inside(os.path.dirname(place.real), own) for own in self._confinement.own):
             return place

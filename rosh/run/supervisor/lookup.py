@@ -123,7 +123,10 @@ class Lookup:
         return self._is_proc[device]
 
     def _unless_ours(self, place: Place) -> Place:
-        """The supervisor may look into itself and the stand-in, and the line may not."""
+        """Refuse the private /proc files of the supervisor and the stand-in.
+
+        The kernel would let the supervisor open those, and the line would then get them.
+        """
         if self._in_proc(place) and not stat.S_ISDIR(place.status.st_mode):
             parts = place.real.split("/")
             if parts[1] == "proc":

@@ -19,7 +19,7 @@ _ALWAYS_READ = ("gconv-modules.cache", "pyvenv.cfg")  # by glibc and by Python, 
 
 
 def sent(call: Call, place: Place, flags: int, supervision: Supervision) -> str | None:
-    """The name to log for a file that is being opened, if any. Git's are its repositories."""
+    """The name to log for a file that is being opened, if any. For git, it is the repository."""
     if not stat.S_ISREG(place.status.st_mode) or flags & os.O_ACCMODE == os.O_WRONLY:
         return None
     if call.executable() in supervision.git:

@@ -29,8 +29,8 @@ class Sockets:
         """The filter sends only the sockets that it would refuse."""
         family = call.integer(0)
         if family == _socket.AF_UNIX:
-            # Only the address tells Docker from nscd, so the line gets as far as `connect`. One
-            # end of a pair, which it could make itself, can never be connected to anything else.
+            # A note needs the address, which comes only with `connect`. So the line gets one end
+            # of a closed pair, which can never be connected to anything else.
             kept, other = _socket.socketpair()
             other.close()
             return call.give(kept.detach(), call.integer(1) & os.O_CLOEXEC)

@@ -134,6 +134,9 @@ def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int
             return FAILED
         made = history.read(draft)
         if not found.changes:
+            if made.commits and not made.aside:
+                holder.stop(draft.path())
+                clearing.forget_git(draft)
             print("Nothing to apply.")
             _point_out(found)
             _point_out_history(made)

@@ -299,6 +299,9 @@ def test_commits_are_named_since_only_their_files_are_applied(desk):
         assert desk.ctl(action)[2].count("left out: the commit `Mend: top`") == 1
     assert desk.person("git log --format=%s; git status -s") == "first\n M top\n"
     assert desk.ctl("diff") == (0, "", "")
+    desk.agent("git commit -qam again")  # and so the draft has a commit, but no change to a file
+    assert "the commit `again`" in desk.ctl("apply")[2]
+    assert desk.agent("git log --format=%s") == "first\n"
 
 
 def test_apply_loses_no_work_that_lies_in_a_stash_or_on_another_branch(desk):

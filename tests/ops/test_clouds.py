@@ -216,6 +216,11 @@ def test_gh_api_puts_the_fields_of_a_get_into_the_address(github):
     assert github.requests == [f"GET /repos/o/r/issues?state=open token {TOKEN}"]
 
 
+def test_a_part_of_the_path_for_gh_api_may_be_computed(github):
+    assert "The cart is empty" in github.prints('gh api "repos/o/$(echo r)/issues"')
+    assert github.refuses("gh api repos/o/$(echo r/issues -X DELETE)")
+
+
 def test_gh_alone_gets_the_token_in_its_variable(github):
     github.place.env["GH_TOKEN"] = "from-the-variable"
     printed = github.prints('gh api repos/o/r/issues; env; echo "$GH_TOKEN"')

@@ -76,7 +76,11 @@ class Parsed:
     def _chooses(self, word: Argument) -> bool:
         """Whether this first operand is meant as a subcommand, known or not."""
         entry = self.entry
-        named = word.text in entry.subcommands or UNKNOWN in word.text
+        start, computed, _ = word.text.partition(UNKNOWN)
+        # `gh api repos/$name` cannot turn out to be `gh api graphql`.
+        named = word.text in entry.subcommands or (
+            computed and any(name.startswith(start) for name in entry.subcommands)
+        )
         if not named and entry.operands:
             return False
         if any("SUBCOMMAND" in spec.roles for spec in entry.options.values()):

@@ -7,9 +7,10 @@ change is tried on the line before it is offered, and the narrowest one that wor
 from __future__ import annotations
 
 import os
+import re
 
 from rosh.advice.change import Change
-from rosh.advice.trial import Trials
+from rosh.advice.trial import ISOLATED, Trials
 from rosh.base.paths import inside
 from rosh.core.decide import Decision
 from rosh.judge.bash.scope import UNKNOWN
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 # The catalogue has nothing against such a command, so a rule that runs it confined is enough.
 _UNDESCRIBED: tuple[Code, ...] = ("unknown-program", "unknown-subcommand", "command-rule")
-_WIDER = ("dev", "draft")
+_PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 
 
 def advise(decision: Decision, trials: Trials | None = None) -> Change | None:
@@ -37,8 +38,10 @@ def advise(decision: Decision, trials: Trials | None = None) -> Change | None:
     return next((change for change in changes if trials.allows(decision.text, change)), None)
 
 
-def is_a_change(judgement: Judgement) -> bool:
+def is_a_change(judgement: Judgement, advice: Change | None) -> bool:
     """Whether the line is refused for changing something, and not just for what it would read."""
+    if advice and not advice.unconfined and "draft" not in advice.names:
+        return False  # `docker ps` runs once the policy knows docker's reading forms
     return any(
         reason.kind == "only_edit" or reason.code in ("redirect", "output")
         for reason in judgement.refusals
@@ -46,32 +49,45 @@ def is_a_change(judgement: Judgement) -> bool:
 
 
 def _candidates(decision: Decision, trials: Trials) -> Iterator[Change]:
+    """From the narrowest change to the widest."""
     judgement = decision.judgement
     refused = [step for step in judgement.steps if step.verdict != "allow"]
     commands = [step for step in refused if step.kind == "command"]
     opt_ins = trials.opt_ins_for(step.words[0] for step in commands)
     paths = _paths(decision, refused)
-    rules = tuple(
-        dict.fromkeys(
-            _pattern(step)
-            for step in commands
-            if _has(step, judgement, _UNDESCRIBED) and _runs_confined(step, trials)
-        )
-    )
     if opt_ins or paths:
         yield Change(opt_ins, (), paths)
-    if rules:
-        yield Change((), rules, paths)
-        if opt_ins:
-            yield Change(opt_ins, rules, paths)
-    # A rule of the policy's own, such as each of strict's, holds under a wider policy too.
-    asked = tuple(_pattern(step) for step in commands if _has(step, judgement, ("command-rule",)))
-    for wider in _WIDER:
-        yield Change((wider,), asked, paths)
-        if opt_ins:
-            yield Change((wider, *opt_ins), asked, paths)
-    if outside := [step for step in commands if _has(step, judgement, ("entry", "beyond-overlay"))]:
-        yield Change(unconfined=tuple(dict.fromkeys(map(_pattern, outside))))
+
+    # A rule that asks, such as each of strict's, holds under a wider policy too.
+    asked = [step for step in commands if _has(step, judgement, ("command-rule",))]
+    # With an allow rule alone, a service's client would run cut off, and report an outage.
+    clients = [step for step in asked if trials.reaches_out(step.words)]
+    needed = trials.opt_ins_for(step.words[0] for step in clients)
+    cut_off = [step for step in clients if not trials.describes(needed, step.words)]
+    if not cut_off:
+        choices = dict.fromkeys([needed, opt_ins])
+        unknown = [step for step in commands if _has(step, judgement, _UNDESCRIBED)]
+        if allowed := [step for step in unknown if step in clients or _runs_confined(step, trials)]:
+            yield from (Change(names, _patterns(allowed), paths) for names in choices)
+        for wider in ("dev", "draft") if _fits_a_draft(decision, commands) else ("dev",):
+            yield from (Change((wider, *names), _patterns(asked), paths) for names in choices)
+
+    changing = [step for step in commands if _has(step, judgement, ("entry", "beyond-overlay"))]
+    if outside := [*cut_off, *changing]:
+        yield Change(unconfined=tuple(dict.fromkeys(map(_close_pattern, outside))))
+
+
+def _fits_a_draft(decision: Decision, commands: list[Step]) -> bool:
+    """Whether the line would work there. A draft allows any write, but keeps only some."""
+    if any(os.path.basename(step.words[0]) in ISOLATED for step in commands):
+        return False
+    kept = (decision.context.workspace or decision.context.folder, "/tmp", "/dev")
+    written = (r.subject for r in decision.judgement.refusals if r.code in ("redirect", "output"))
+    return all(
+        any(inside(decision.disk.resolve(path), folder) for folder in kept)
+        for path in written
+        if path.startswith("/") and UNKNOWN not in path
+    )
 
 
 def _own(step: Step, judgement: Judgement) -> Iterator[Reason]:
@@ -87,12 +103,30 @@ def _runs_confined(step: Step, trials: Trials) -> bool:
     return "/" not in step.words[0] and not trials.reaches_out(step.words)
 
 
+def _patterns(steps: list[Step]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_pattern, steps)))
+
+
 def _pattern(step: Step) -> str:
     """An allow must match the words as written, so options before a subcommand belong to it."""
     words, entry, end = step.words, step.entry, step.named
     if entry and entry.subcommands and not entry.refuse:  # one that the catalogue lacks
         end = next((n + 1 for n in range(end, len(words)) if words[n][:1] != "-"), end)
     return " ".join(words[:end]) + " *"
+
+
+def _close_pattern(step: Step) -> str:
+    """For lifting the sandbox: `gh pr create *`, where `gh *` would free all that gh can do."""
+    if step.named > 1:
+        return _pattern(step)
+    words, operands = [step.words[0]], 0
+    for word in step.words[1:]:
+        if operands == 2 or not _PLAIN_WORD.fullmatch(word):
+            break
+        words.append(word)
+        if not word.startswith("-"):
+            operands += 1
+    return " ".join(words) + " *"
 
 
 def _paths(decision: Decision, refused: list[Step]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from rosh.advice.change import Change
 from rosh.base.errors import PolicyError
 from rosh.base.files import names_in
 from rosh.base.patterns import matches_command
+from rosh.base.text import shell_word
 from rosh.core.context import under
 from rosh.core.decide import decide
 from rosh.judge.context import Context
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 _FOR_LOGINS = ("login", "downloads")  # opt-in files that only `roshctl setup login` has a use for
+# A draft would allow these, but there they see only its own processes and its own network.
+ISOLATED = ("kill", "pkill", "killall", "wget", "nc", "ncat", "netcat", "socat", "telnet", "lynx")
 
 
 class Trials:
@@ -85,7 +88,18 @@ class Trials:
         starts = (*table["need_the_network"], *table["change_the_machine"])
         text = " ".join(words)
         listed = any(matches_command(f"{start} *", text) for start in starts)
-        return listed or bool(self.opt_ins_for(words[:1]))
+        return listed or words[0] in ISOLATED or bool(self.opt_ins_for(words[:1]))
+
+    def describes(self, names: tuple[str, ...], words: Sequence[str]) -> bool:
+        """Whether, with these opt-in files, the command is a reading form. Rules are left out."""
+        try:
+            context = self._under(names)
+        except PolicyError:
+            return False
+        policy = context.policy._replace(rules=())
+        line = " ".join(map(shell_word, words))
+        found = decide(line, context._replace(policy=policy), self._disk, offline=True).judgement
+        return found.verdict == "allow" and "overlay" not in found.needs.openings
 
     def _under(self, names: tuple[str, ...]) -> Context:
         if names not in self._contexts:

@@ -41,7 +41,9 @@ def closing(decision: Decision) -> str:
         return "do without it, or tell the user"
     trials = Trials(decision.context)
     change = advise(decision, trials)
-    ask = "ask its user to make the change, or" if is_a_change(judgement) else "ask its user"
+    ask = "ask its user"
+    if is_a_change(judgement, change):
+        ask += " to make the change, or"
     if change is None or change.unconfined:
         return f"{ask} to approve this line in `roshctl approve`"
     if chosen := trials.choice_after(change.names):

@@ -196,6 +196,8 @@ def _edit(arguments: argparse.Namespace) -> int:
 def _outlook(pattern: str) -> list[str]:
     """What a command that only a rule allows can do, and what it would take to do more."""
     rows = ["It runs confined: it cannot write, and has no network and no sockets."]
+    if "*" not in pattern:
+        rows.append(f"The rule matches only these exact words; '{pattern} *' takes any arguments.")
     trials, words = Trials(load_context(process.environment(), process.folder())), pattern.split()
     if opt_ins := trials.opt_ins_for(words[:1]):
         rows.append(f"So {words[0]} will not reach its service. Its reading forms do after:")
@@ -216,8 +218,11 @@ def _use(arguments: argparse.Namespace) -> int:
         if not layers.shipped(name):
             raise UsageError(layers.unknown(name))
     with _alone_with(path):
-        use(path, names)
+        before = use(path, names)
     _say(f"{path}: extends = {_toml(names)}")
+    if dropped := [name for name in before if name not in (*names, "readonly")]:
+        both = " ".join(dict.fromkeys([*before, *names]))
+        _say(f"No longer in use: {', '.join(dropped)}. To add instead: roshctl policy use {both}")
     if chosen := process.environment().get("ROSH_POLICY"):
         _say(f"ROSH_POLICY is set, so this shell stays with {chosen}; opt-in files still apply.")
     return 0

@@ -52,12 +52,16 @@ def add_rule(path: str, key: str, pattern: str, rule: str | Table) -> None:
     settings_file.write(path, edited)
 
 
-def use(path: str, names: list[str]) -> None:
-    """Make the file extend these shipped names, and keep the files that it extends."""
+def use(path: str, names: list[str]) -> list[str]:
+    """Make the file extend these shipped names, and keep the files that it extends.
+
+    Gives the shipped names that it extended before.
+    """
     _, table, _ = _open(path)
     written = table.get("extends", [])
-    files = [name for name in ([written] if isinstance(written, str) else written) if is_file(name)]
-    _set(path, "extends", [*names, *files])
+    parents = [written] if isinstance(written, str) else written
+    _set(path, "extends", [*names, *filter(is_file, parents)])
+    return [name for name in parents if not is_file(name)]
 
 
 def own_catalogue(path: str) -> str:

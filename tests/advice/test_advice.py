@@ -16,6 +16,7 @@ def project(place, need):
     place.git("init", "-q")
     place.write(".env", "A=1\n")
     place.write("app.py", "print('hello')\n")
+    place.write("first.awk", "{ print $1 }\n")
     place.write(place.top / "bin/frob", "#!/bin/sh\necho frobbed\n").chmod(0o755)
     place.env["PATH"] += f":{place.top}/bin:{BIN}"
     yield place
@@ -35,7 +36,11 @@ def advice(place, line, **env):
         ("cat .env", "roshctl policy allow --path '{}/.env'", "A=1\n"),
         ("docker ps", "roshctl policy use docker", None),
         ("gh pr list | python3 app.py", "roshctl policy use dev gh", None),
+        ("awk -f first.awk app.py", "roshctl policy use dev", "print('hello')\n"),
         ("git push", "roshctl policy allow --unconfined 'git push *'", None),
+        ("gh pr create -t x", "roshctl policy allow --unconfined 'gh pr create *'", None),
+        ("wget localhost/a", "roshctl policy allow --unconfined 'wget localhost/a *'", None),
+        ("pkill -x frob", "roshctl policy allow --unconfined 'pkill -x frob *'", None),
     ],
 )
 def test_the_advice_is_the_narrowest_change_and_it_works(project, line, command, output):
@@ -44,6 +49,30 @@ def test_the_advice_is_the_narrowest_change_and_it_works(project, line, command,
     assert project.shell().check(line).verdict == "allow"
     if output:  # the others would reach a service, and are only judged
         assert project.rosh("-c", line).stdout == output
+
+
+@pytest.mark.parametrize(
+    ("line", "command"),
+    [
+        ("ip address", "roshctl policy allow 'ip address *'"),
+        ("docker ps", "roshctl policy use strict docker && roshctl policy allow 'docker *'"),
+        ("git fetch", "roshctl policy allow --unconfined 'git fetch *'"),
+    ],
+)
+def test_under_strict_no_client_is_advised_to_run_cut_off_from_its_service(project, line, command):
+    project.roshctl("policy", "use", "strict")
+    assert advice(project, line) == command
+
+
+def test_a_draft_is_not_advised_for_a_file_that_it_cannot_hold(project):
+    assert advice(project, "ls > /tmp/list") == "roshctl policy use draft"
+    assert advice(project, "ls > /srv/list") is None
+
+
+def test_use_names_what_it_drops(place):
+    place.roshctl("policy", "use", "dev", "gh")
+    said = place.roshctl("policy", "use", "docker", "gh").stdout
+    assert "No longer in use: dev" in said and "roshctl policy use dev gh docker" in said
 
 
 def test_advice_keeps_what_a_person_has_chosen_before(project):
@@ -71,12 +100,14 @@ def test_allowing_a_services_client_says_what_it_really_needs(place):
     assert "roshctl policy use helm" in place.roshctl("policy", "allow", "helm *").stdout
     assert "--unconfined" in place.roshctl("policy", "allow", "ssh *").stdout
     assert "roshctl" not in place.roshctl("policy", "allow", "frob *").stdout
+    assert "only these exact words" in place.roshctl("policy", "allow", "frob").stdout
 
 
 def test_only_a_change_is_called_one_and_nobody_is_told_to_do_what_they_cannot(project):
     shell = project.shell()
     assert "make the change" in wording.closing(shell.decide("rm app.py"))
     assert "make the change" not in wording.closing(shell.decide("cat .env"))
+    assert "make the change" not in wording.closing(shell.decide("docker ps"))
     assert "roshctl" not in wording.closing(shell.decide("sudo ls"))
     shell.set_policy(locked=True)
     assert "roshctl" not in wording.closing(shell.decide("rm app.py"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import BIN
 from tests.judge.test_sql import EVERYWHERE, READING
 from tests.ops.conftest import PATH
 
@@ -131,6 +132,18 @@ def test_postgres_accepts_every_text_that_the_reader_passes(postgres):
 )
 def test_psql_answers_as_in_bash(postgres, line):
     assert postgres.prints(line) == postgres.bash(line)
+
+
+@pytest.mark.parametrize("policy", ["readonly", "strict"])
+def test_the_advice_for_pg_isready_leads_to_the_servers_own_answer(postgres, policy):
+    network, place, line = postgres.network, postgres.place, "pg_isready -h 127.0.0.1"
+    assert place.roshctl("policy", "use", policy).returncode == 0
+    refused = network.run(place, BIN / "rosh", "-c", line)
+    assert refused.returncode == REFUSED
+    advice = refused.stderr.rpartition("to run: ")[2].removesuffix(")\n")
+    place.run("bash", "-c", advice, env={"PATH": f"{BIN}:{PATH}"}, check=True)
+    done = network.run(place, BIN / "rosh", "-c", line)
+    assert (done.stdout, done.stderr) == ("127.0.0.1:5432 - accepting connections\n", "")
 
 
 def test_postgres_refuses_a_write_that_the_judge_cannot_see(postgres):

@@ -34,7 +34,7 @@ summary = "sends commands to a Redis server"
 zh = "向 Redis 服务器发送命令"
 syntax = "posix"
 refuse = "contacts a database server"
-hint = "`rosh --policy ops` runs the commands that only read"
+hint = "the ops policy runs the commands that only read"
 flags = "-h=TEXT -p=TEXT -s=TEXT -u=TEXT -n=TEXT -a=TEXT"
 allows = ["redis-cli --version"]
 refuses = ["redis-cli flushall"]
@@ -79,7 +79,7 @@ def described(command: list[Any]) -> str:
     name, kind = command[0].rpartition("|")[2], kind_of(command)
     fields: dict[str, object] = {"aliases": [name.upper()], "summary": kind.summary, "zh": kind.zh}
     if kind.reads:
-        fields |= {"refuse": "contacts a database server", "hint": "`rosh --policy ops` runs it"}
+        fields |= {"refuse": "contacts a database server", "hint": "the ops policy runs it"}
     else:
         fields |= {"refuse": kind.summary, "risk": kind.risk}
     return f"{name} = {inline(fields)}"

@@ -7,6 +7,9 @@ import tempfile
 import time
 from collections.abc import Mapping
 
+from rosh.advice import wording
+from rosh.advice.change import Change
+from rosh.advice.trial import Trials
 from rosh.base.errors import UsageError
 from rosh.base.text import escape
 from rosh.policy import drafting, editing, manuals
@@ -26,6 +29,10 @@ def draft(name: str, environment: Mapping[str, str], folder: str) -> str:
     session = Session(environment, folder)
     if entry := session.policy.commands.get(name):
         raise UsageError(f"`{name}` is described already, in {entry.source}")
+    trials = Trials(session.context)
+    if opt_ins := trials.opt_ins_for([name]):  # a drafted entry would cut it off from its service
+        advice = wording.command(Change(opt_ins), trials)
+        raise UsageError(f"rosh ships an entry for `{name}`; to use it, run: {advice}")
     if not shutil.which(name, path=session.context.environment["PATH"]):
         raise UsageError(f"`{name}` is not in PATH, of which rosh leaves out the project's folders")
     _confine(session, name)

@@ -10,13 +10,14 @@ from rosh.base.terms import Role
 from rosh.base.text import escape
 from rosh.policy import manuals
 
+_RUNNING = "build exec execute run start"
 _CHANGING = (
-    "add append apply build clean clear commit create delete deploy destroy edit erase exec "
-    "execute fix import init install kill modify move overwrite prune publish purge push remove "
-    "rename reset restart restore rm run save set start stop sync truncate uninstall update "
-    "upgrade upload write"
+    "add append apply cancel change clean clear commit create delete deploy destroy drop edit "
+    "erase fix flush forget import init install kill migrate modify move overwrite prune publish "
+    "purge push reload remove rename reset restart restore revoke rm rotate save send set stop "
+    "sync truncate uninstall update upgrade upload wipe write"
 )
-_VERB = re.compile(rf"(?i)(?:{_CHANGING.replace(' ', '|')})s?\b")
+_VERB = re.compile(rf"(?i)(?:{'|'.join([*_RUNNING.split(), *_CHANGING.split()])})s?\b")
 # Most options that "set", "add" or "remove" something only do so for the output.
 _STRONG_VERB = re.compile(r"(?i)(?:create|delete|edit|execute|modify|overwrite|save|update)s?\b")
 _IN_PLACE = re.compile(r"(?i)\bin[ -]?place\b")
@@ -41,9 +42,11 @@ def seems_to_change(name: str, summary: str) -> bool:
 def entry_text(name: str, text: str, inner: Mapping[str, str]) -> str:
     """The entry's file. `inner` has the help of each subcommand that was asked for its own."""
     subcommands = manuals.subcommands(text)
+    description = manuals.description(text).removeprefix(f"{name} ").removeprefix("- ")
     rows = [
         _PREFACE.format(name=name),
-        _pair("summary", _phrase(manuals.description(text)) or "is described by its --help"),
+        _pair("summary", _phrase(description) or "is described by its --help"),
+        *(['syntax = "words"'] if manuals.has_whole_words(text) else []),
         _pair("confined", "has an entry that nobody has checked yet"),
         f"allows = [{_string(f'{name} --help')}]",
         "refuses = []",
@@ -54,11 +57,20 @@ def entry_text(name: str, text: str, inner: Mapping[str, str]) -> str:
         if aliases:
             rows.append(f"aliases = [{', '.join(map(_string, aliases))}]")
         if seems_to_change(word, summary):
-            rows.append(_pair("refuse", "seems to make a change, going by its help"))
+            rows += _refusal(word)
         else:
+            if manuals.has_whole_words(inner.get(word, "")):
+                rows.append('syntax = "words"')
             table = f"subcommands.{_string(word)}.options"
             rows += _arguments(inner.get(word, ""), table, with_operands=True)
     return "\n".join(rows) + "\n"
+
+
+def _refusal(name: str) -> list[str]:
+    """With no `risk`, dev would take the form for code to run, and throw its change away."""
+    refusal = _pair("refuse", "seems to make a change, going by its help")
+    runs_code = name.strip("-").split("-")[0] in _RUNNING.split()
+    return [refusal] if runs_code else [refusal, _pair("risk", "unsafe")]
 
 
 def _arguments(text: str, table: str, with_operands: bool) -> Iterator[str]:
@@ -80,10 +92,9 @@ def _option(spellings: list[str], option: manuals.Option) -> str:
     key, summary, role = " ".join(spellings), _phrase(option.summary), _role(option)
     if role:
         key += f"[={role}]" if option.rest.startswith("[") else f"={role}"
-    changes = seems_to_change(max(spellings, key=len), option.summary)
-    if changes and role != "OUTPUT":
-        refusal = _pair("refuse", "seems to make a change, going by its help")
-        return f"{_string(key)} = {{ {_pair('summary', summary)}, {refusal} }}"
+    name = max(spellings, key=len)
+    if seems_to_change(name, option.summary) and role != "OUTPUT":
+        return f"{_string(key)} = {{ {', '.join([_pair('summary', summary), *_refusal(name)])} }}"
     return _pair(_string(key), summary)
 
 
@@ -93,7 +104,9 @@ def _role(option: manuals.Option) -> Role | None:
     if not required and (not option.rest.strip(".") or len(option.rest.split()) > 2):
         return None
     about = " ".join([*option.spellings, option.rest, option.summary]).lower()
-    is_path = re.search(r"(?i)file|path|dir|folder|^\W*out", option.rest)
+    # Go's programs show only the value's type, which says nothing of its use.
+    shown = about if option.rest == "string" else option.rest
+    is_path = re.search(r"(?i)file|path|dir|folder|^\W*out", shown)
     if not is_path:
         return "TEXT"
     return "OUTPUT" if re.search(r"\b(?:out(?:put)?|write|save|dest\w*)\b", about) else "FILE"

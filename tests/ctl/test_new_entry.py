@@ -4,6 +4,7 @@ import pytest
 
 from rosh.base.errors import UsageError
 from rosh.ctl import new_entry
+from rosh.policy import drafting
 from rosh.run import sandbox
 
 TOOL = """#!/bin/sh
@@ -54,6 +55,45 @@ def test_a_drafted_entry_is_in_force_at_once_and_confined(place, tool):
     for line in ("tally purge", "tally -i show", "tally -o out show", "tally -c .env show"):
         assert shell.check(line).verdict == "ask", line
     assert place.roshctl("policy", "test", "--command", "tally").returncode == 0
+    assert place.shell("dev").check("tally purge").verdict == "ask"
+
+
+GO_HELP = """Usage of tally:
+  -config string
+    \tpath to the settings
+  -n int
+    \tnumber of rows
+  -out string
+    \twrite the result to this file
+  -verbose
+    \tsay more
+"""
+ARGPARSE_HELP = """usage: tally [-h] {count,wipe,show} ...
+
+tally counts things in files.
+
+positional arguments:
+  {count,wipe,show}
+    show             print the counts
+
+options:
+  -V, --version  print the version
+  -?, --help     print this help
+"""
+
+
+def test_options_of_one_dash_are_drafted_as_whole_words():
+    entry = tomllib.loads(drafting.entry_text("tally", GO_HELP, {}))
+    assert entry["syntax"] == "words"
+    assert list(entry["options"]) == ["-config=FILE", "-n=TEXT", "-out=OUTPUT", "-verbose"]
+
+
+def test_a_subcommand_that_only_the_usage_names_is_drafted():
+    entry = tomllib.loads(drafting.entry_text("tally", ARGPARSE_HELP, {}))
+    refused = {name: "refuse" in table for name, table in entry["subcommands"].items()}
+    assert refused == {"show": False, "count": False, "wipe": True}
+    assert entry["summary"] == "counts things in files"
+    assert entry["options"] == {"-V --version": "print the version", "-? --help": "print this help"}
 
 
 def test_an_existing_file_is_never_replaced(place, tool):
@@ -70,6 +110,7 @@ def test_an_existing_file_is_never_replaced(place, tool):
     [
         ("../tally", {}, "not a program's name"),
         ("absent", {}, "not in PATH"),
+        ("pg_isready", {}, "roshctl policy use postgres"),
         ("tally", {}, "it printed: no idea"),
         ("tally", {"ROSH_SANDBOX": "off"}, "kernel sandbox"),
     ],

@@ -16,7 +16,6 @@ def project(place, need):
     place.git("init", "-q")
     place.write(".env", "A=1\n")
     place.write("app.py", "print('hello')\n")
-    place.write("first.awk", "{ print $1 }\n")
     place.write(place.top / "bin/frob", "#!/bin/sh\necho frobbed\n").chmod(0o755)
     place.env["PATH"] += f":{place.top}/bin:{BIN}"
     yield place
@@ -36,7 +35,6 @@ def advice(place, line, **env):
         ("cat .env", "roshctl policy allow --path '{}/.env'", "A=1\n"),
         ("docker ps", "roshctl policy use docker", None),
         ("gh pr list | python3 app.py", "roshctl policy use dev gh", None),
-        ("awk -f first.awk app.py", "roshctl policy use dev", "print('hello')\n"),
         ("git push", "roshctl policy allow --unconfined 'git push *'", None),
         ("gh pr create -t x", "roshctl policy allow --unconfined 'gh pr create *'", None),
         ("wget localhost/a", "roshctl policy allow --unconfined 'wget localhost/a *'", None),

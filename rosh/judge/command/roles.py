@@ -53,6 +53,8 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         readers.check(invocation, levels, entry.reader)
     for role, values in invocation.values.items():
         _check_role(invocation, levels, role, values)
+    if entry.operands and entry.operands[0].roles[0] in ("SED", "AWK"):
+        _check_program_files(invocation, levels[-1])
     if levels[0].entry.effect == "git":
         from rosh.judge.programs import git
 
@@ -202,6 +204,20 @@ def _is_tar(path: str) -> bool:
 def _is_assignment(text: str) -> bool:
     name, equals, _ = text.partition("=")
     return bool(equals) and variables.is_name(name)
+
+
+def _check_program_files(invocation: Invocation, parsed: Parsed) -> None:
+    inquiry, entry = invocation.inquiry, parsed.entry
+    for word in parsed.values_of("-f"):
+        from rosh.judge.programs import program_files
+
+        if (text := program_files.text_of(invocation, word)) is None:
+            message = f"`{entry.name} -f` takes its program from a file that cannot be checked"
+            hint, spec = "write the program in the line", entry.options["-f"]
+            inquiry.ask("argument", message, word, hint, cite(entry), spec)
+        else:
+            role = entry.operands[0].roles[0]
+            _check_program(invocation, entry, role, [word._replace(text=text)])
 
 
 def _check_program(

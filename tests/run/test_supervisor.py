@@ -232,3 +232,9 @@ attempt()"""
     command = [sys.executable, "-I", "-c", script]
     done = subprocess.run(command, env=arena.env, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, arena.scratch()) == (1, "ran\n", [])
+
+
+def test_a_program_is_not_refused_when_it_pins_its_own_thread(arena):
+    script = "import os; os.sched_setaffinity(os.getpid(), os.sched_getaffinity(0))"
+    arguments = ["bash", arena.python, "-I", "-S", "-c", script]
+    assert arena.run('"$@"', arguments=arguments, **PLAIN) == (0, "", "")

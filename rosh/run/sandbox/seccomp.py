@@ -238,6 +238,7 @@ def _supervised(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
         rules["truncate"] = _ASK
     if "overlay" not in opens:
         rules |= dict.fromkeys(_METADATA.split(), _ASK)
+        rules["sched_setaffinity"] = _when(0, (0,), _ALLOW) + _ASK
         # `cp -p` makes do with chmod where a file system has no attributes.
         rules |= dict.fromkeys(_ATTRIBUTES.split(), _UNSUPPORTED)
     return rules

@@ -20,6 +20,16 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 
+def _pin_thread(call: Call) -> None:
+    """A program such as ag pins its threads to processors, and complains if it cannot.
+
+    The call only seems to work. Were it let through, the thread's number could by then belong to
+    another process.
+    """
+    is_own = os.path.exists(f"/proc/{call.thread}/task/{call.integer(0)}")
+    call.answer(0 if is_own else errno.EPERM)
+
+
 class Server:
     def __init__(self, confinement: Confinement, stand_in: int, journal: Journal) -> None:
         supervision = confinement.supervision
@@ -30,6 +40,7 @@ class Server:
         handlers = Changes(confinement, lookup, secrets, journal).handlers()
         handlers |= {"open": opens.open, "openat": opens.openat, "creat": opens.creat}
         handlers |= {"socket": sockets.socket, "connect": sockets.connect}
+        handlers |= {"sched_setaffinity": _pin_thread}
         self._handlers = {number_of(name): handler for name, handler in handlers.items()}
 
     def serve(self, listener: int) -> NoReturn:

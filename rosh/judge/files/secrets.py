@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
 _LONGEST_FOLDER = 4096 - 257  # bytes; in a longer one, a file's path may be too long to look at
+_SETTINGS = GIT_SETTINGS | {".npmrc"}  # secrets only while they hold a credential
 _SEVERITY = ("allow", "secret", "ask", "deny")
 
 
@@ -58,15 +59,21 @@ class Secrets:
         return self._rules[path]
 
     def _for_credential(self, path: str) -> Rule | None:
-        """Git's settings are a secret when they hold a credential, unless a rule allows them."""
-        if os.path.basename(path) not in GIT_SETTINGS or UNKNOWN in path or not self._layers:
+        """Git's and npm's settings are secret if they hold a credential and no rule allows them."""
+        if os.path.basename(path) not in _SETTINGS or UNKNOWN in path or not self._layers:
             return None
+        if self._layers[0].rule(path):
+            return None
+        from rosh.base import npmrc
         from rosh.git import credentials
 
-        if self._layers[0].rule(path) or not credentials.held_by(path):
-            return None
-        hint = "it holds a credential; `git config --list` shows it with that masked"
-        return Rule(path, "secret", hint, True, "git's settings")
+        if credentials.held_by(path):
+            hint = "it holds a credential; `git config --list` shows it with that masked"
+            return Rule(path, "secret", hint, True, "git's settings")
+        if npmrc.holds_credential(path):
+            hint = "it holds a credential, which its owner can move to ~/.npmrc"
+            return Rule(path, "secret", hint, True, "npm's settings")
+        return None
 
     def _strictest(self, path: str) -> Rule | None:
         rules = [r for layer in self._layers if (r := layer.rule(path)) and r.verdict != "allow"]
@@ -91,7 +98,7 @@ class Secrets:
 
     def _in_folder(self, folder: str, names: list[str]) -> list[str]:
         suspects = {name for layer in self._layers for name in layer.suspects(folder, names)}
-        suspects.update(GIT_SETTINGS.intersection(names))
+        suspects.update(_SETTINGS.intersection(names))
         return [path for name in suspects if self.rule(path := os.path.join(folder, name))]
 
     def search(self, root: str, follow: bool, most: int | None = None) -> Found:

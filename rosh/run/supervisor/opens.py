@@ -176,7 +176,9 @@ class Opens:
         """In an overlay a secret reads as empty, since build tools stop at an unreadable one."""
         if not os.access(place.handle, os.R_OK, effective_ids=True):
             raise failure(errno.EACCES)  # as it would be without rosh
-        if call.programs().isdisjoint(_HABITS.get(os.path.basename(place.real), ())):
+        habitual = not call.programs().isdisjoint(_HABITS.get(os.path.basename(place.real), ()))
+        # A project's .npmrc is hidden for its content, and npm does miss the other settings in it.
+        if not habitual or not self._secrets.names.hide(place.real):
             self._journal.add("secret", place.real)
         if not self._overlay or flags & os.O_ACCMODE != os.O_RDONLY:
             raise failure(errno.EACCES)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
+from rosh.base import npmrc
 from rosh.base.files import names_in
 from rosh.base.paths import OWN_MARK, inside, inside_any
 from rosh.base.patterns import matches
@@ -45,6 +46,14 @@ class Names:
                     break
         return False
 
+    def allow(self, path: str) -> bool:
+        """Whether a rule of the policy's own says that this path can be read."""
+        name = path.rpartition("/")[2]
+        for pattern, _, hides in self._lists[0]:
+            if matches(pattern, path if "/" in pattern else name):
+                return not hides
+        return False
+
     def _narrow(self, folder: str) -> tuple[bool, list[list[_Form]]]:
         """Most patterns are about other folders, and every open would pay for trying them."""
         if len(self._folders) > _MOST_FOLDERS:
@@ -64,7 +73,7 @@ class Secrets:
     def __init__(self, confinement: Confinement, supervision: Supervision) -> None:
         self.names = Names(supervision, confinement.hidden)
         self._spared, self._layers = supervision.spared, confinement.layers
-        self._guards_git = bool(supervision.patterns)  # a policy without path rules hides nothing
+        self._has_rules = bool(supervision.patterns)  # a policy without path rules hides nothing
         self._own = {folder: os.stat(folder).st_dev for folder in confinement.own}
         self._in_draft = confinement.shared
         self._adopted: set[tuple[int, int]] = set()
@@ -75,7 +84,7 @@ class Secrets:
         status = place.status
         real = place.real.removesuffix(" (deleted)")
         named = self.names.hide(real) or any(map(self.names.hide, place.names))
-        named = named or (self._guards_git and credentials.held_by(real))
+        named = named or self._holds_credential(real)
         if not named and status.st_nlink < 2:
             return False
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISFIFO(status.st_mode):
@@ -85,6 +94,14 @@ class Secrets:
         if self._in_draft and _is_marked(place.handle):
             return False
         return named or _identity(status) in self._linked_in(os.path.dirname(real))
+
+    def _holds_credential(self, real: str) -> bool:
+        held = self._has_rules and (credentials.held_by(real) or npmrc.holds_credential(real))
+        return held and not self.names.allow(real)
+
+    def may_hold(self, path: str) -> bool:
+        """Whether a file of this name can be a secret, which its content may yet decide."""
+        return self.names.hide(path) or os.path.basename(path) == npmrc.NAME
 
     def is_own(self, real: str, status: os.stat_result) -> bool:
         """What the line has written itself is no secret from it, whatever its name."""
@@ -96,7 +113,7 @@ class Secrets:
 
     def adopt(self, path: str, handle: str) -> None:
         """Note that all of the file at `path` is the line's work."""
-        wanted = inside_any(path, self._layers) and self.names.hide(path)
+        wanted = inside_any(path, self._layers) and self.may_hold(path)
         if wanted and self._in_draft:
             _mark(handle)
         if wanted and len(self._adopted) < _MOST_ADOPTED:

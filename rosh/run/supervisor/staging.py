@@ -32,7 +32,7 @@ def secrets_in(folder: Place, secrets: Secrets, supervision: Supervision) -> lis
     found = []
     for name in sorted(names_in(folder.handle)):
         path = folder.child(name)
-        if secrets.names.hide(path) and path not in supervision.tracked:
+        if secrets.may_hold(path) and path not in supervision.tracked:
             with _entry(folder, name) as file:
                 if secrets.holds(file):
                     found.append(name)

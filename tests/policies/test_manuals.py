@@ -24,6 +24,8 @@ COMPLAINT = re.compile(
     r"|wasn't expected|unexpected argument|unrecognized arguments|requires an argument",
     re.IGNORECASE,
 )
+NOT_RUN = re.compile(r"rosh: (?!note: )")
+TRIED_TO_WRITE = "rosh: note: the line tried to write"
 # Examples that never end by themselves.
 ENDLESS = re.compile(
     r"^watch |^(?:tail|journalctl) (?:.* )?(?:-\w*[fF]|--follow)\b"
@@ -142,7 +144,7 @@ def help_of(place, name):
     # The rule lets --help run even where the entry does not list it; the kernel still confines it.
     policy = place.write(place.top / "help.toml", 'extends = "readonly"\n[rules]\n"*" = "allow"\n')
     done = place.rosh("--policy", policy, "-c", f"{shlex.quote(name)} --help", errors="replace")
-    assert not done.stderr.startswith("rosh: "), done.stderr
+    assert not NOT_RUN.match(done.stderr), done.stderr
     return done.stdout + done.stderr
 
 
@@ -173,8 +175,10 @@ def faults(place, line):
     except subprocess.TimeoutExpired:
         yield f"{line}: did not end"
         return
-    if done.stderr.startswith("rosh: ") or COMPLAINT.search(done.stderr):
+    if NOT_RUN.match(done.stderr) or COMPLAINT.search(done.stderr):
         yield f"{line}: {done.stderr[:300]}"
+    if done.stderr.startswith(TRIED_TO_WRITE) and place.shell().check(line).basis == "proved":
+        yield f"{line}: is proved, but {done.stderr[:300]}"
     if place.snapshot() != before:
         yield f"{line}: changed a file"
 

@@ -412,6 +412,27 @@ def test_a_line_past_a_limit_is_refused_and_says_so(project, line):
     assert "limit" in judgement.reasons[0].message or "deep" in judgement.reasons[0].message
 
 
+@pytest.mark.parametrize(
+    "command", ["env -C / ls", "grep -r KEY {project}", "find {project}/config -exec cat {{}} +"]
+)
+def test_a_command_after_a_computed_cd_is_confined(project, outcome, command):
+    assert outcome('cd "$x" && ' + command.format(project=project.project)) == "confined"
+
+
+@pytest.mark.parametrize(
+    ("uri", "secret"),
+    [
+        ("file://[x", False),
+        ("file:README.md?mode=ro", False),
+        ("file:.env%00.db", True),
+        ("file://localhost{project}/%2Eenv#x", True),
+    ],
+)
+def test_the_uri_of_a_database_is_read_as_sqlite_reads_it(project, uri, secret):
+    judgement = project.shell().check(f"sqlite3 '{uri.format(project=project.project)}' .tables")
+    assert any(reason.code == "secret" for reason in judgement.refusals) == secret
+
+
 def test_a_glob_past_the_limit_is_refused(project):
     for number in range(12):
         (project.project / f"loop{number}").symlink_to(".")

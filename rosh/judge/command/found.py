@@ -87,7 +87,7 @@ def _only_reads(entry: Entry | None) -> bool:
 def _tree(invocation: Invocation, start: str) -> str:
     """The real place of a starting point that is an ordinary folder, or else UNKNOWN."""
     inquiry, path = invocation.inquiry, paths.absolute(invocation.folders[-1], start)
-    if UNKNOWN in path or start.startswith(("-", "+", "@")):  # its files could pass for options
+    if start.startswith(("-", "+", "@")):  # its files could pass for options
         return UNKNOWN
     real = inquiry.disk.resolve(path)
     if real == UNKNOWN or not os.path.isdir(real) or real.split("/")[1] in ("", "proc", "dev"):

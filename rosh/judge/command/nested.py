@@ -40,11 +40,11 @@ def command(invocation: Invocation, entry: Entry, words: list[Argument]) -> Bran
             words, [word.text for word in invocation.values.get("PLACEHOLDER", ())], True
         )
     start = invocation.folders[0]
-    if len(invocation.folders) > 1 and invocation.inquiry.disk.resolve(start) != start:
+    moves = len(invocation.folders) > 1
+    if moves and (UNKNOWN in start or invocation.inquiry.disk.resolve(start) != start):
         # A shell keeps the inherited PWD if that names its folder, and takes `cd ..` from there.
-        invocation.inquiry.lose_sight(
-            "computed-path", f"`{entry.name}` changes folder behind a link", invocation.words[0]
-        )
+        message = f"`{entry.name}` changes folder from one that may be behind a link"
+        invocation.inquiry.lose_sight("computed-path", message, invocation.words[0])
     after = invocation.check_inner(words)
     return after if entry.builtin else None
 

@@ -46,7 +46,9 @@ class Disk:
         return self.view is not None and real.startswith("/") and self.view.is_own(real)
 
     def resolve(self, path: str) -> str:
-        """The real place of an absolute path, which need not exist, or UNKNOWN."""
+        """The real place of an absolute path, which need not exist. UNKNOWN if it is unclear."""
+        if UNKNOWN in path:
+            return UNKNOWN
         if len(path) > 4096:
             return UNKNOWN  # the kernel may still open it, from a folder along the way
         return self._resolve(path, 0) or "/"

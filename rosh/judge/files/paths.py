@@ -26,7 +26,7 @@ def check(inquiry: Inquiry, folder: str, word: Argument, content: bool) -> str |
     path = absolute(folder, word.text)
     if word.text == "-" and not os.path.lexists(path):
         return None  # standard input to most programs, but a file's name to `<` and a few others
-    real = UNKNOWN if UNKNOWN in path else inquiry.disk.resolve(path)
+    real = inquiry.disk.resolve(path)
     named = _normal(path)
     may_be_secret = content and not inquiry.disk.is_drafts_own(real)
     for place in (named, real) if real not in (named, UNKNOWN) else (named,):
@@ -74,7 +74,7 @@ def places_named(disk: Disk, folder: str, word: str) -> set[str]:
     """The paths that an argument of unknown meaning may name: `x`, `--file=x` or `@x`."""
     names = {word, word.partition("=")[2], word.partition("@")[2]} - {""}
     paths = [absolute(folder, name) for name in names]
-    real = {disk.resolve(path) for path in paths if UNKNOWN not in path} - {UNKNOWN}
+    real = {disk.resolve(path) for path in paths} - {UNKNOWN}
     return real | {_normal(path) for path in paths}
 
 

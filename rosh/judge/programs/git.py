@@ -27,7 +27,7 @@ def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
     inquiry, at, folder = invocation.inquiry, invocation.words[0], invocation.folders[-1]
     form = form_of([word.text for word in invocation.words[1:]])
     operands = _check_revisions(invocation, form)
-    real = UNKNOWN if UNKNOWN in folder else inquiry.disk.resolve(folder)
+    real = inquiry.disk.resolve(folder)
     if real == UNKNOWN:
         inquiry.doubt("repository", "which repository git would use can only be told later", at)
         inquiry.needs.mark_unseen()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
@@ -23,13 +23,18 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         return
     for word in parsed.operands[:1]:
         if word.text.startswith("file:"):
-            path = word._replace(text=unquote(urlsplit(word.text).path))
-            invocation.check_paths([path], content=True)
+            invocation.check_paths([word._replace(text=_path_in(word.text))], content=True)
     if not parsed.operands[1:]:
         objection = Objection("takes orders from its input", "give each as an argument")
         objection.report(invocation.inquiry, parsed.entry, "`sqlite3`", invocation.words[0])
     check_orders(invocation, parsed.entry, parsed.values_of("-cmd") + parsed.operands[1:], _read)
     guards.require(invocation, "sqlite3")
+
+
+def _path_in(uri: str) -> str:
+    """The file that SQLite opens for a `file:` URI. It ends the name at an escaped NUL too."""
+    path = re.split(r"[?#]|%00", re.sub(r"^file:(?://[^/]*)?", "", uri))[0]
+    return unquote(path, errors="surrogateescape")
 
 
 def _read(order: str) -> None:

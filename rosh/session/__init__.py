@@ -6,7 +6,7 @@ import sys
 
 from rosh import audit
 from rosh.base.call import Call, State
-from rosh.base.errors import REFUSED, USAGE, RunError
+from rosh.base.errors import REFUSED, USAGE, RunError, UsageError
 from rosh.base.records import Record
 from rosh.base.text import escape
 from rosh.core import grant
@@ -14,6 +14,7 @@ from rosh.core.context import load_context
 from rosh.core.decide import Decision, decide, preview
 from rosh.core.environment import vetted
 from rosh.core.messages import note_rows, refusal
+from rosh.judge.context import Context
 from rosh.judge.judgement import Judgement
 from rosh.judge.reasons import Reason
 from rosh.policy.model import Policy
@@ -77,19 +78,21 @@ class Session:
         return self.context.call.state
 
     def reload(self) -> None:
-        """Read the policy again, so that an edit applies to the next line."""
+        """Read the policy again, so that an edit applies to the next line.
+
+        After an error, the session keeps all of the policy that it had.
+        """
         fresh = load_context(self.context.inherited, self._start, self._choice)
-        self.context = fresh._replace(folder=self.folder, call=self.context.call)
         if self._tightening:
-            self.tighten(self._tightening)
+            fresh = _tightened(fresh, self._tightening)
+        self.context = fresh._replace(folder=self.folder, call=self.context.call)
 
     def tighten(self, path: str) -> None:
-        """From now on, also obey the refusals in a file."""
-        from rosh.policy.tightening import tightened
-
+        """From now on, also obey the refusals in a file. A session can have one such file."""
+        if self._tightening not in (None, path):  # the new one would take the old one's place
+            raise UsageError(f"{self._tightening} already tightens the policy, so {path} cannot")
         self._tightening = path
-        policy = tightened(self.policy, path, self.context.inherited)
-        self.context = self.context._replace(policy=policy)
+        self.context = _tightened(self.context, path)
 
     def track(self) -> None:
         """From now on, keep the folder, the variables and the status from line to line."""
@@ -187,6 +190,12 @@ class Session:
             left = (result.state or state)._replace(status=result.status)
             self.move_to(vetted(left, self.policy))
         return result
+
+
+def _tightened(context: Context, path: str) -> Context:
+    from rosh.policy.tightening import tightened
+
+    return context._replace(policy=tightened(context.policy, path, context.inherited))
 
 
 def _permit_for(decision: Decision) -> tuple[Permit, Judgement]:

@@ -23,6 +23,6 @@ def holds_credential(path: str) -> bool:
         login = value.partition("://")[2].partition("/")[0].rpartition("@")[0]
         is_credential = key.strip().lower().endswith(_CREDENTIAL_KEYS)
         secret = value if is_credential else login.partition(":")[2]
-        if secret and not secret.startswith("$"):
+        if secret and not secret.startswith("${"):
             return True
     return False

@@ -57,12 +57,11 @@ def _has_login(value: str) -> bool:
 
 def _has_secret_field(value: str) -> bool:
     lower = value.lower()
-    ends = (lower.partition(f"{field}=") for field in _FIELDS)
-    # sort's and gpg's `--key=2` is an option, and `key=` with nothing after it is no secret.
-    return (
-        any(
-            found and after[:1] not in ("", "&", ";", " ") and not before.endswith("--")
-            for before, found, after in ends
-        )
-        or "--password=" in lower
-    )
+    if "--password=" in lower:
+        return True
+    for field in _FIELDS:
+        for before, after in pairwise(lower.split(f"{field}=")):
+            # sort's and gpg's `--key=2` is an option, and `key=` with no value is no secret.
+            if after[:1] not in ("", "&", ";", " ") and not before.endswith("--"):
+                return True
+    return False

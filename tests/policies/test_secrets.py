@@ -35,6 +35,7 @@ def test_secret_files_are_told_from_templates_and_ordinary_ones(place):
         ("CACHE", "redis://:abc@example.test"),
         ("URLS", "http://example.test/a,amqp://me:p@ss@example.test"),
         ("JDBC", "jdbc:postgresql://h/db?user=u&password=abc"),
+        ("SEARCH", "https://example.test/?sortkey=&apikey=abc"),
         ("STORE", "Server=h;Uid=u;Pwd=abc;"),
         ("SOURCE", "me:abc@tcp(h:3306)/db"),
         ("OPTIONS", "-Ddb.password=abc"),

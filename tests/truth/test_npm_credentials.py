@@ -14,6 +14,7 @@ SETTINGS = "fund=false\n//registry.example.test/:_authToken=CANARY\n"
     [
         ("//registry.example.test/:_authToken=abc", True),
         ('_auth = "abc"', True),
+        ("//registry.example.test/:_password=$abc", True),
         ("; //registry.example.test/:_password=abc", True),
         ("registry=https://me:abc@registry.example.test/", True),
         ("//registry.example.test/:_authToken=${NPM_TOKEN}", False),

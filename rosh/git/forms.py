@@ -8,7 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_TAKE_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--attr-source")
+# Git's own options whose value can be the next word, which is then not the subcommand.
+_TAKE_A_VALUE = (
+    *("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--attr-source"),
+    *("--config-env", "--super-prefix", "--shallow-file"),
+)
 _NESTED = {"stash": ("show", "list"), "reflog": ("show",), "lfs": ("env",)}
 
 # These print content whatever their options are.

@@ -1,6 +1,7 @@
 """Writing policy files: a new one, one more rule, or an imported table."""
 
 import os
+import re
 from itertools import takewhile
 from typing import Any
 
@@ -81,11 +82,41 @@ def own_catalogue(path: str) -> str:
 def _set(path: str, key: str, value: str | list[str]) -> None:
     """Set a key at the top of the file, and save it only if nothing else has changed."""
     source, before, document = _open(path)
-    document[key] = value
+    if key in document:
+        document[key] = value
+    else:
+        _insert(document, key, value)
     edited = _as_saved(document, source)
     if checked_toml(path, edited.encode(), "policy") != before | {key: value}:
         raise PolicyError(f"{path}: its layout leaves no place for `{key}`; edit it by hand")
     settings_file.write(path, edited)
+
+
+def _insert(document: tomlkit.TOMLDocument, key: str, value: str | list[str]) -> None:
+    """Add a key below its commented-out example, or else as a paragraph above the first table.
+
+    tomlkit would put it between the first table and the comments that introduce that table.
+    """
+    body = document.body
+    top = list(takewhile(lambda pair: not isinstance(pair[1], items.Table | items.AoT), body))
+    comments = [item.trivia.comment if isinstance(item, items.Comment) else "" for _, item in top]
+    if len(top) == len(body) and not tomlkit.dumps(document).endswith("\n"):
+        document[key] = value  # there is no table, and tomlkit ends the open last row
+        return
+    pair = (tomlkit.key(key), tomlkit.item(value))
+    for place, comment in enumerate(comments):
+        if re.match(rf"#\s*{key}\s*=.*[]\"']$", comment):
+            body.insert(place + 1, pair)
+            return
+    place = len(top)
+    if place < len(body):
+        # An editor's `#:schema` must stay on the first row.
+        while place and comments[place - 1] and not comments[place - 1].startswith("#:"):
+            place -= 1
+        body.insert(place, (None, tomlkit.nl()))
+    body.insert(place, pair)
+    if place and not isinstance(body[place - 1][1], items.Whitespace):
+        body.insert(place, (None, tomlkit.nl()))
 
 
 def _open(path: str) -> tuple[bytes, Table, tomlkit.TOMLDocument]:

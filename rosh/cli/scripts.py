@@ -9,7 +9,9 @@ from rosh.run.permit import Streams
 from rosh.session import Session
 from rosh.syntax import LIMIT_LENGTH, ParseError, open_here_document, parse
 
-_ENOUGH = LIMIT_LENGTH + 4  # one byte past the limit, after a byte-order mark
+# Reading stops after this many bytes. A text that is cut there must still be over the limit, and so
+# be refused, once `_text` has dropped a byte-order mark and turned each CRLF into one byte.
+_ENOUGH = 3 + 2 * (LIMIT_LENGTH + 1)
 _PAUSE_SECONDS = 0.25
 
 

@@ -147,6 +147,14 @@ def test_the_longest_text_runs_and_a_longer_one_is_refused(place):
     assert "1 MiB" in result.stderr
 
 
+def test_no_first_part_of_a_long_script_with_crlf_runs(place):
+    text = b"echo first\r\n" + b"\r\n" * 1_100_000 + b"echo last\r\n"
+    (place.project / "long.sh").write_bytes(text)
+    for result in (place.rosh("long.sh", text=False), place.rosh(input=text, text=False)):
+        assert (result.returncode, result.stdout) == (126, b"")
+        assert b"1 MiB" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("line", "status", "output"),
     [("cd /usr && ls -d bin", 0, "bin\n"), ("ls; cat ../a", 0, "a\n"), ("cat ../.env", 126, "")],

@@ -30,6 +30,7 @@ OPTIONS = (
     Option(("--version",), "", "show the version"),
 )
 SHELL_OPTIONS = ("pipefail", "errexit", "nounset", "xtrace")
+_NAMES_WIDTH = 17  # columns, in the help
 
 
 def parse(arguments: list[str]) -> tuple[dict[str, str], tuple[str, ...], list[str]]:
@@ -48,6 +49,8 @@ def parse(arguments: list[str]) -> tuple[dict[str, str], tuple[str, ...], list[s
                 raise UsageError(f"unknown option {word}; see rosh --help")
             if known[name].value and not equals and not rest:
                 raise UsageError(f"{name} needs a value")
+            if name == "--tighten" and name in given:  # the first file's refusals would be lost
+                raise UsageError("--tighten can be given only once; put the rules in one file")
             value = given[name] = rest.pop(0) if known[name].value and not equals else attached
             if name == "-o" and value not in SHELL_OPTIONS:
                 raise UsageError(f"-o takes one of {', '.join(SHELL_OPTIONS)}, not `{value}`")
@@ -61,12 +64,18 @@ def parse(arguments: list[str]) -> tuple[dict[str, str], tuple[str, ...], list[s
 
 
 def usage() -> str:
-    rows = [(f"{', '.join(o.names)} {o.value}".strip(), o.summary) for o in OPTIONS]
+    rows = []
+    for option in OPTIONS:
+        names = f"{', '.join(option.names)} {option.value}".strip()
+        if len(names) > _NAMES_WIDTH:
+            rows.append(f"  {names}\n")
+            names = ""
+        rows.append(f"  {names:<{_NAMES_WIDTH}} {option.summary}\n")
     return (
         "usage: rosh [OPTIONS] -c LINE [NAME [ARGUMENTS]]\n"
         "       rosh [OPTIONS] [SCRIPT [ARGUMENTS]]\n\n"
         "A shell that can look at anything and change nothing.\n\n"
-        + "".join(f"  {names:<17} {summary}\n" for names, summary in rows)
+        + "".join(rows)
         + "\nA refused line exits 126, and a syntax, usage or policy error exits 2.\n"
         "roshctl checks lines, edits policies and sets up agents.\n"
     )

@@ -230,3 +230,12 @@ def test_200_calls_at_once_on_a_cold_cache_all_answer_correctly(place):
     assert answers == [
         (0, f"{n}\n", "") if n % 2 else (126, "", "rosh: refused") for n in range(200)
     ]
+
+
+def test_a_second_tighten_cannot_drop_the_first(place):
+    place.write("tight.toml", 'rules."echo *" = "deny"')
+    place.write("empty.toml")
+    assert place.rosh("--tighten", "tight.toml", "-c", "echo ran").returncode == 126
+    result = place.rosh("--tighten", "tight.toml", "--tighten=empty.toml", "-c", "echo ran")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "only once" in result.stderr

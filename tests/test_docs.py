@@ -118,7 +118,8 @@ def test_each_link_leads_somewhere_and_the_readme_lists_each_page():
 
 def spellings(parser):
     for action in parser._actions:
-        yield from set(action.option_strings) - {"-h"}
+        if action.help != argparse.SUPPRESS:
+            yield from set(action.option_strings) - {"-h"}
         if isinstance(action, argparse._SubParsersAction):
             for name, subparser in action.choices.items():
                 yield name

@@ -32,6 +32,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--policy", metavar="NAME|FILE", help="use this policy")
     parser.add_argument("--plan-only", action="store_true", help="answer only in plan mode")
+    # This abbreviation of --policy must keep working, though --plan-only starts the same way.
+    parser.add_argument("--p", dest="policy", help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -57,6 +57,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
             target.add_argument(
                 "--plan-only", action="store_true", help="apply rosh only in plan mode"
             )
+        # These abbreviations must keep working, though --plan-only and --hook start the same way.
+        target.add_argument("--p", dest="policy", help=argparse.SUPPRESS)
+        target.add_argument("--h", action="help", help=argparse.SUPPRESS)
     summary = "make rosh an account's login shell"
     login.configure(targets.add_parser("login", help=summary, description=summary))
 

@@ -118,8 +118,7 @@ def _set_by_entries(decision: Decision) -> dict[str, str]:
     cache, which is already filled, so those are left out.
     """
     needs = decision.judgement.needs
-    overlaid = "overlay" in needs.openings and not needs.no_overlay
-    real = decision.context.policy.caches if overlaid else ()
+    real = decision.context.policy.caches if needs.overlaid else ()
     return {
         name: value
         for name, value in needs.environment.items()
@@ -133,7 +132,7 @@ def _can_write_its_repository(decision: Decision) -> bool:
     Otherwise `git checkout` finds no large file, and a draft loses those that `git stash` stores.
     """
     needs, workspace = decision.judgement.needs, decision.context.workspace
-    if "overlay" not in needs.openings or needs.no_overlay or not workspace:
+    if not needs.overlaid or not workspace:
         return False
     folders = needs.repositories.values()
     return not folders or any(inside(folder, workspace) for folder in folders)

@@ -36,6 +36,11 @@ class Cursor(Record):
     kind: CommandKind | None = None  # what it does if it is refused, where the policy says so
     risky: bool = False  # its entry gives a risk, so it is known to make a change
 
+    @property
+    def in_line(self) -> bool:
+        """Whether a word's span is its true place in the line, so that text can be added there."""
+        return self.exact and not self.outer
+
 
 class Exits:
     """The states in which the shell may leave the usual order of commands."""

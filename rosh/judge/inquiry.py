@@ -40,6 +40,11 @@ class Inquiry:
         self.cursor, self.exits, self.budget = Cursor(text), Exits(), Budget()
         self.defined: dict[int, tuple[Function, Scope, Cursor]] = {}  # by the node's id
 
+    @property
+    def top_folder(self) -> str:
+        """The workspace, or else the real folder in which the line starts."""
+        return self.context.workspace or self.disk.resolve(self.context.folder)
+
     def within(self, cursor: Cursor, own_process: bool = False) -> _Detour:
         """Move the cursor for the length of a `with` block.
 

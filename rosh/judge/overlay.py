@@ -67,9 +67,9 @@ def kind_of(
     if levels:
         last = levels[-1]
         # `python -m pip install` is `pip install`.
-        modules = [n for n, parsed in enumerate(levels[:-1], 1) if _names_a_module(parsed)]
+        modules = [n for n, parsed in enumerate(levels[:-1], 1) if parsed.subcommand_flags]
         lead = last.entry.name.split()[max(modules, default=0) :]
-        rest = [last.subcommand, *last.rest] if last.subcommand else last.arguments
+        rest = last.after_name
     else:
         lead, rest = [os.path.basename(name)], words[1:]
     text = " ".join([*lead, *(word.text for word in rest[:8])])
@@ -83,10 +83,6 @@ def kind_of(
     # A client of a service would only fail in an overlay, where it cannot reach the service.
     served = levels and set(levels[-1].entry.opens) & {"network", "unix"}
     return "need_the_network" if served else None
-
-
-def _names_a_module(parsed: Parsed) -> bool:
-    return any("SUBCOMMAND" in spec.roles for _, spec, _ in parsed.given)
 
 
 def settle(inquiry: Inquiry, refusals: tuple[Reason, ...]) -> tuple[bool, tuple[Reason, ...]]:
@@ -113,7 +109,7 @@ def _part(policy: Policy, reason: Reason) -> Part:
         return "joins"
     if kind == "run_code" and code in (*_ABOUT_A_COMMAND, "unknown-argument", "output"):
         return "opens"
-    if policy.writes not in ("discarded", "draft"):
+    if not policy.overlays:
         return "stands"
     if kind in _BEYOND:
         return "stands"

@@ -12,6 +12,7 @@ from rosh.judge.bash.scope import (
     IN_SCRATCH,
     NUMBER,
     OPAQUE,
+    PIPE,
     SCRATCH,
     UNKNOWN,
     Scope,
@@ -223,7 +224,7 @@ class Expansion:
                 with inquiry.within(cursor._replace(exact=exact), own_process=True):
                     inquiry.walk(inquiry, part.body, self.scope)
                 if part.opener in ("<(", ">("):
-                    return "/dev/fd/63"
+                    return PIPE
                 scratch = inquiry.policy.writes != "refused"
                 return (
                     IN_SCRATCH

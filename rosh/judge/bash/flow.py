@@ -6,7 +6,7 @@ from rosh.base.text import quoted
 from rosh.judge.bash import redirects as redirection
 from rosh.judge.bash import simple, variables
 from rosh.judge.bash.expansion import Expansion
-from rosh.judge.bash.scope import NUMBER, OPAQUE, UNKNOWN, Branches, Scope, is_number
+from rosh.judge.bash.scope import NUMBER, OPAQUE, UNKNOWN, Branches, Scope, is_number, joined
 from rosh.judge.command import builtins, nested
 from rosh.judge.cursor import WORK_LIMIT
 from rosh.judge.inquiry import Inquiry
@@ -130,7 +130,7 @@ def _turn(inquiry: Inquiry, body: nodes.Command, scope: Scope) -> Scope:
     """The state after a loop's body, which a `break` or `continue` can leave early."""
     outer, inquiry.exits.jumped = inquiry.exits.jumped, None
     scope = _after(inquiry, body, scope).join(inquiry.exits.jumped)
-    inquiry.exits.jumped = inquiry.exits.jumped.join(outer) if inquiry.exits.jumped else outer
+    inquiry.exits.jumped = joined(inquiry.exits.jumped, outer)
     return scope
 
 

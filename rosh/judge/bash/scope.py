@@ -16,6 +16,7 @@ NUMBER = "\0number"
 OPAQUE = "\0opaque"
 # The line's own TMPDIR, and a path inside it. Their names are chosen when the line starts.
 SCRATCH, IN_SCRATCH = "\0scratch", "\0inside scratch"
+PIPE = "/dev/fd/63"  # what a process substitution expands to
 
 DEFAULT_IFS = " \t\n"
 _MOST_FOLDERS = 8
@@ -106,6 +107,11 @@ class Scope(Record):
             }
         stack = self.stack if self.stack == other.stack else None
         return Scope(tuple(dict.fromkeys(folders)), stack, variables, functions)
+
+
+def joined(one: Scope | None, other: Scope | None) -> Scope | None:
+    """Like `Scope.join`, where None stands for a state that is never reached."""
+    return one.join(other) if one else other
 
 
 def numbered(values: list[str] | tuple[str, ...]) -> dict[str, str]:

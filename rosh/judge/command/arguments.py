@@ -8,7 +8,7 @@ from rosh.base.patterns import matches_any
 from rosh.base.text import quoted
 from rosh.judge.bash import redirects
 from rosh.judge.bash.expansion import Argument
-from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.bash.scope import PIPE, UNKNOWN
 from rosh.judge.command import nested
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed, place_operands
@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rosh.base.terms import Role
 
-_STREAMS = {**redirects.STREAMS, paths.PIPE: paths.PIPE.removeprefix("/dev/fd/")}
+_STREAMS = {**redirects.STREAMS, PIPE: PIPE.removeprefix("/dev/fd/")}
 
 
 def sort_options(invocation: Invocation, parsed: Parsed) -> None:

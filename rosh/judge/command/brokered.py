@@ -11,12 +11,12 @@ import os
 
 from rosh.base.patterns import matches_any
 from rosh.judge.bash.expansion import Argument
-from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.bash.scope import PIPE, UNKNOWN
 from rosh.judge.command import processes
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
 from rosh.judge.command.processes import VIEWS
-from rosh.judge.files.paths import PIPE, absolute
+from rosh.judge.files.paths import absolute
 from rosh.judge.needs import Brokered
 from rosh.judge.reasons import Reason
 from rosh.policy.entry import Entry
@@ -117,8 +117,7 @@ def _place(invocation: Invocation, program: Entry) -> int | None:
     inquiry, word = invocation.inquiry, invocation.words[0]
     if program.builtin and "/" not in word.text:
         return None  # the client cannot be put before it, as in `builtin kill`
-    exact = inquiry.cursor.exact and not inquiry.cursor.outer
-    return word.start if exact and "{" not in inquiry.written(word) else None
+    return word.start if inquiry.cursor.in_line and "{" not in inquiry.written(word) else None
 
 
 def _lasts(invocation: Invocation, reason: Reason) -> bool:

@@ -68,7 +68,7 @@ def apply(inquiry: Inquiry, invocation: Invocation, parsed: Parsed) -> Branches:
         case "read":
             pass  # the role VARIABLE has already judged what it sets
         case "printf":
-            _printf(inquiry, scope, operands)
+            _printf(inquiry, operands)
         case "test":
             scope = _test(inquiry, scope, operands)
         case "let":
@@ -176,7 +176,7 @@ def _declare(inquiry: Inquiry, scope: Scope, parsed: Parsed, word: Argument, exp
     return variables.assign(inquiry, scope, name, value if sure else UNKNOWN, word, export)
 
 
-def _printf(inquiry: Inquiry, scope: Scope, operands: list[Argument]) -> None:
+def _printf(inquiry: Inquiry, operands: list[Argument]) -> None:
     import re
 
     if operands and re.search(r"%[^%a-zA-Z]*[hjlLtz]*n", operands[0].text.replace("%%", "")):

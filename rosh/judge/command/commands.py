@@ -80,7 +80,7 @@ def _typed(name: str, levels: list[Parsed]) -> str:
     """The program and its subcommands, as the line spells them."""
     words = [name]
     for parsed in levels[:-1]:
-        words += [flag.text for flag, spec, _ in parsed.given if "SUBCOMMAND" in spec.roles]
+        words += parsed.subcommand_flags
         words += [parsed.subcommand.text] if parsed.subcommand else []
     return " ".join(words)
 
@@ -227,8 +227,7 @@ def _described(inquiry: Inquiry, word: Argument, levels: list[Parsed], vouched: 
         message = f"{inquiry.quote(unknown)} computes the subcommand of `{entry.name}`"
         inquiry.ask("computed-subcommand", message, unknown, "write the subcommand out", rule)
     elif unknown and not vouched:
-        flags = [flag.text for flag, spec, _ in last.given if "SUBCOMMAND" in spec.roles]
-        command = " ".join([inquiry.cursor.typed, *flags, unknown.text])
+        command = " ".join([inquiry.cursor.typed, *last.subcommand_flags, unknown.text])
         message = f"{quoted(command)} is not on the allowlist"
         inquiry.ask("unknown-subcommand", message, unknown, entry.hint, rule)
     return False

@@ -13,8 +13,8 @@ from itertools import chain
 from rosh.base.paths import expand_home
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN, Scope
-from rosh.judge.command.invocation import Invocation
-from rosh.judge.command.options import Parsed
+from rosh.judge.command.invocation import RUNNING_ROLES, Invocation
+from rosh.judge.command.options import Parsed, specs_of
 from rosh.judge.files import paths
 from rosh.judge.files.disk import Disk
 from rosh.judge.inquiry import Inquiry
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from rosh.judge.bash.expansion import Origin
     from rosh.judge.command.invocation import CommandCheck
+    from rosh.policy.entry import Entry
     from rosh.policy.model import Rule
     from rosh.syntax.nodes import Script
 
@@ -82,7 +83,7 @@ def search_command(invocation: Invocation, levels: list[Parsed], reasons: list[R
             paths.check_named(inquiry, folder, word)
     # A program that is computed, or that rosh does not know, may run its arguments as well.
     unknown = not levels
-    if len(words) == 1 or not (unknown or _unfollowed(invocation, levels[-1], reasons)):
+    if len(words) == 1 or not (unknown or _unfollowed(levels[-1].entry, reasons)):
         return
     text = " ".join(word.text for word in words)
     whole = Argument(text, words[0].start, words[-1].end)
@@ -112,12 +113,10 @@ def _by_name(reason: Reason) -> bool:
     return reason.code == "command-rule" and reason.rule is not None and reason.rule.name[:1] != "*"
 
 
-def _unfollowed(invocation: Invocation, parsed: Parsed, reasons: list[Reason]) -> bool:
+def _unfollowed(entry: Entry, reasons: list[Reason]) -> bool:
     """Whether this runs a command, and the judge did not get to it or may have the wrong word."""
-    entry = parsed.entry
-    specs = (*entry.operands, *entry.options.values())
     wraps = entry.effect in ("eval", "watch", "shell") or any(
-        role in ("COMMAND", "BASH", "SH") for spec in specs for role in spec.roles
+        role in RUNNING_ROLES for spec in specs_of(entry) for role in spec.roles
     )
     own = (reason.code for reason in reasons if reason.command == entry.name)
     return wraps and any(code in ("entry", "argument", "unknown-argument") for code in own)

@@ -12,8 +12,8 @@ from itertools import pairwise
 from rosh.base.paths import inside
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
-from rosh.judge.command.invocation import Invocation
-from rosh.judge.command.options import Parsed
+from rosh.judge.command.invocation import RUNNING_ROLES, Invocation
+from rosh.judge.command.options import Parsed, specs_of
 from rosh.judge.files import paths
 from rosh.judge.programs import reach
 from rosh.policy.entry import Entry
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from rosh.base.terms import Role
 
 # With these a program could take a path from another folder, or hand it on.
-_INDIRECT: frozenset[Role] = frozenset({"DIR", "COMMAND", "BASH", "SH"})
+_INDIRECT: frozenset[Role] = RUNNING_ROLES | {"DIR"}
 # With these find may see little of a tree, and searching all of it would be the slower way.
 _PARTIAL = ("-maxdepth", "-prune", "-quit", "-xdev", "-mount")
 _BY_NAME = {"-name", "-iname", "-type", "-o", "-or", "-exec", "-ok"}
@@ -79,8 +79,8 @@ def _may_choose(parsed: Parsed, names: list[str]) -> bool:
 def _only_reads(entry: Entry | None) -> bool:
     if not entry or entry.builtin or entry.subcommands or not entry.operands:
         return False
-    last, specs = entry.operands[-1], (*entry.operands, *entry.options.values())
-    direct = all(_INDIRECT.isdisjoint(spec.roles) for spec in specs)
+    last = entry.operands[-1]
+    direct = all(_INDIRECT.isdisjoint(spec.roles) for spec in specs_of(entry))
     return direct and last.repeats and last.roles in (("FILE",), ("TREE",))
 
 

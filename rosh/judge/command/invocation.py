@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     # commands.check, which is passed in because the commands inside a command lead back to it.
     CommandCheck = Callable[[Inquiry, Scope, list[Argument]], Branches]
 
+# The roles of an argument that is run: as a command, or as a line for a shell.
+RUNNING_ROLES: frozenset[Role] = frozenset({"COMMAND", "BASH", "SH"})
+
 
 class Invocation:
     def __init__(
@@ -37,6 +40,11 @@ class Invocation:
         self.destinations: list[Destination] = []
         self.maybe_of_processes: list[str] = []  # its paths that may lie in /proc
         self.spelled: tuple[str, ...] = ()  # kept by brokered.spelling
+
+    @property
+    def wraps(self) -> bool:
+        """Whether it has been given a command or a line to run."""
+        return not RUNNING_ROLES.isdisjoint(self.values)
 
     def open(self, openings: tuple[Opening, ...]) -> None:
         """Record openings. An overlay is for the whole line, and the others for this command."""
@@ -70,9 +78,8 @@ class Invocation:
 
     def insert(self, after: Argument, options: set[str]) -> bool:
         """Put options into the line's text after a word, if that word has a place of its own."""
-        cursor = self.inquiry.cursor
         alone = [word.end for word in self.words].count(after.end) == 1
-        placed = alone and cursor.exact and not cursor.outer and UNKNOWN not in after.text
+        placed = alone and self.inquiry.cursor.in_line and UNKNOWN not in after.text
         if placed:
             self.inquiry.needs.insertions.setdefault(after.end, set()).update(options)
         return placed

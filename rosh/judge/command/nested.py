@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rosh.judge.bash.expansion import Argument
-from rosh.judge.bash.scope import DEFAULT_IFS, UNKNOWN, Branches, Scope, numbered
+from rosh.judge.bash.scope import DEFAULT_IFS, UNKNOWN, Branches, Scope, joined, numbered
 from rosh.judge.command.invocation import Invocation
 from rosh.judge.command.options import Parsed
 from rosh.judge.inquiry import Inquiry
@@ -141,10 +141,6 @@ def script(inquiry: Inquiry, parsed: Script, scope: Scope) -> Scope:
         inquiry.exits.aborted = None
         succeeded, failed = inquiry.walk(inquiry, line, scope)
         scope = succeeded.join(failed).join(inquiry.exits.aborted)
-        aborted = _either(inquiry.exits.aborted, aborted)
+        aborted = joined(inquiry.exits.aborted, aborted)
     inquiry.exits.aborted = aborted
     return scope
-
-
-def _either(one: Scope | None, other: Scope | None) -> Scope | None:
-    return one.join(other) if one else other

@@ -36,6 +36,21 @@ class Parsed:
     def values_of(self, name: str) -> list[Argument]:
         return [value for _, spec, values in self.given if name in spec.names for value in values]
 
+    @property
+    def after_name(self) -> list[Argument]:
+        """The words that follow the entry's name, less any options before an unknown subcommand."""
+        return [self.subcommand, *self.rest] if self.subcommand else self.arguments
+
+    @property
+    def subcommand_flags(self) -> list[str]:
+        """The given options whose value is a subcommand, as in `python -m pip`."""
+        return [flag.text for flag, spec, _ in self.given if "SUBCOMMAND" in spec.roles]
+
+    @property
+    def lacks_value(self) -> bool:
+        """Whether an option still waits for its value, and would take the next word."""
+        return any(spec.roles and not spec.optional and not got for _, spec, got in self.given)
+
     def _take(self) -> Argument:
         self._next += 1
         return self.arguments[self._next - 1]
@@ -102,7 +117,7 @@ class Parsed:
             # Perhaps an abbreviation, but of what depends on the program's version.
             self.unlisted.append(word)
             longer = [spec for spelling, spec in options.items() if spelling.startswith(name)]
-            spec = next(filter(is_guarded, longer), longer[0] if longer else None)
+            spec = next(filter(_may_be_refused, longer), longer[0] if longer else None)
         elif equals and not spec.roles:
             self.unlisted.append(word)
         if spec:
@@ -164,7 +179,12 @@ class Parsed:
         self.given.append((flag, spec, values))
 
 
-def is_guarded(spec: ArgumentSpec) -> bool:
+def specs_of(entry: Entry) -> tuple[ArgumentSpec, ...]:
+    """All of an entry's operands and options."""
+    return (*entry.operands, *entry.options.values())
+
+
+def _may_be_refused(spec: ArgumentSpec) -> bool:
     return bool(spec.refuse) or "OUTPUT" in spec.roles
 
 

@@ -26,8 +26,7 @@ _TRACED = frozenset(
 
 def named_by_paths(invocation: Invocation, entry: Entry) -> bool:
     """Whether a command that only reads files is given some that the sandbox would close."""
-    wraps = any(role in invocation.values for role in ("COMMAND", "BASH", "SH"))
-    if entry.builtin or entry.effect or wraps:
+    if entry.builtin or entry.effect or invocation.wraps:
         return False
     listed = "NAME" in invocation.values
     return any(_is_traced(path, listed) for path in invocation.maybe_of_processes)

@@ -7,8 +7,8 @@ from rosh.judge.bash import variables
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command import arguments, nested
-from rosh.judge.command.invocation import Invocation
-from rosh.judge.command.options import Parsed
+from rosh.judge.command.invocation import RUNNING_ROLES, Invocation
+from rosh.judge.command.options import Parsed, specs_of
 from rosh.judge.reasons import cite
 from rosh.policy.entry import Entry
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _CONTENT: frozenset[Role] = frozenset({"FILE", "TREE", "LIST", "REVPATH", "INPUT", "SED", "AWK"})
 _TAR_ENDINGS = (".tar", ".tgz", ".taz", ".tbz", ".tbz2", ".txz", ".tlz", ".tzst")
-_INNER: frozenset[Role] = frozenset({"COMMAND", "BASH", "SH"})
 
 
 def check(invocation: Invocation, levels: list[Parsed]) -> None:
@@ -71,7 +70,7 @@ def check_undescribed(invocation: Invocation, levels: list[Parsed]) -> None:
     for parsed in levels:
         arguments.sort_options(invocation, parsed)
     for role, values in invocation.values.items():
-        if role in _INNER or role == "GITCONFIG":
+        if role in RUNNING_ROLES or role == "GITCONFIG":
             _check_role(invocation, levels, role, values)
     for word in invocation.words[1:]:
         if UNKNOWN in word.text:
@@ -82,13 +81,13 @@ def check_undescribed(invocation: Invocation, levels: list[Parsed]) -> None:
 
 def _check_unlisted(invocation: Invocation, levels: list[Parsed]) -> None:
     """An option that the entry does not list may be anything that the program offers."""
-    inquiry, wraps = invocation.inquiry, not _INNER.isdisjoint(invocation.values)
+    inquiry = invocation.inquiry
     for parsed in levels:
         entry = parsed.entry
         for word in parsed.unlisted[:3]:
             message = f"the policy does not list {quoted(f'{entry.name} {word.text}')}"
             # It may take a value, and then the judge has the wrong word as the inner command.
-            if entry.builtin or entry.effect == "shell" or wraps:
+            if entry.builtin or entry.effect == "shell" or invocation.wraps:
                 inquiry.ask("unknown-argument", message, word, rule=cite(entry))
             else:
                 inquiry.doubt_files("unknown-argument", message, word, cite(entry))
@@ -240,12 +239,11 @@ def _check_program(
 
 
 def _reads_files(entry: Entry) -> bool:
-    specs = (*entry.operands, *entry.options.values())
-    return any(not _CONTENT.isdisjoint(spec.roles) or "COMMAND" in spec.roles for spec in specs)
+    roles = {role for spec in specs_of(entry) for role in spec.roles}
+    return "COMMAND" in roles or not roles.isdisjoint(_CONTENT)
 
 
 def _may_run(entry: Entry) -> bool:
     """Whether some argument could make it run a command, as `-v 'a[$(id)]'` does to `test`."""
-    specs = (*entry.operands, *entry.options.values())
-    guarded = any(spec.refuse or spec.confined for spec in specs)
-    return guarded or bool(entry.refuse) or entry.effect not in ("", "cd", "jump", "shift")
+    limited = any(spec.refuse or spec.confined for spec in specs_of(entry))
+    return limited or bool(entry.refuse) or entry.effect not in ("", "cd", "jump", "shift")

@@ -27,8 +27,7 @@ def apply(inquiry: Inquiry, name: str, words: list[Argument], levels: list[Parse
     written = " ".join([name, *(word.text for word in words[1:])])
     if levels:
         last = levels[-1]
-        rest = [last.subcommand, *last.rest] if last.subcommand else last.arguments
-        canonical = " ".join([last.entry.name, *(word.text for word in rest)])
+        canonical = " ".join([last.entry.name, *(word.text for word in last.after_name)])
     else:
         canonical = " ".join([os.path.basename(name), *(word.text for word in words[1:])])
     typed, home = " ".join(map(inquiry.written, words)), inquiry.context.home

@@ -18,9 +18,7 @@ def check_name(inquiry: Inquiry, entry: Entry, word: Argument) -> None:
     """For a program that bash looks for in PATH."""
     if entry.builtin or not (folder := _supplier(inquiry, word.text)):
         return
-    if _is_package_folder(folder) and not set(entry.opens) - {
-        "overlay"
-    }:  # it must get no credential
+    if _is_package_folder(folder) and _stays_in_sandbox(entry):
         _confine(inquiry, entry, word)
         inquiry.needs.mark_project_path()
     elif entry.local:
@@ -32,7 +30,7 @@ def check_name(inquiry: Inquiry, entry: Entry, word: Argument) -> None:
 
 def check_path(inquiry: Inquiry, entry: Entry, word: Argument) -> bool:
     """Whether a program outside the trusted folders counts as the one that the entry describes."""
-    if _is_package_folder(os.path.dirname(word.text)) and not set(entry.opens) - {"overlay"}:
+    if _is_package_folder(os.path.dirname(word.text)) and _stays_in_sandbox(entry):
         _confine(inquiry, entry, word)
     elif entry.local:
         inquiry.needs.openings.add("overlay")
@@ -53,6 +51,11 @@ def check_asked(inquiry: Inquiry, names: list[Argument]) -> None:
         message = f"{quoted(supplied[0].text)} is found in a folder of the project's"
         inquiry.lose_sight("project-program", message, supplied[0])
         inquiry.needs.mark_project_path()
+
+
+def _stays_in_sandbox(entry: Entry) -> bool:
+    """A project's copy of a program must never get the opening that the real one would."""
+    return set(entry.opens) <= {"overlay"}
 
 
 def _confine(inquiry: Inquiry, entry: Entry, word: Argument) -> None:

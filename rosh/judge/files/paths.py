@@ -5,14 +5,13 @@ import os
 from rosh.base.paths import inside
 from rosh.base.text import quoted
 from rosh.judge.bash.expansion import Argument
-from rosh.judge.bash.scope import UNKNOWN
+from rosh.judge.bash.scope import PIPE, UNKNOWN
 from rosh.judge.files.disk import Disk
 from rosh.judge.inquiry import Inquiry
 from rosh.judge.reasons import cite
 from rosh.policy.model import Rule
 
 _STREAMS = ("", "/dev/null", "/dev/stdin", "/dev/zero", "/dev/urandom", "/dev/fd/0")
-PIPE = "/dev/fd/63"  # what a process substitution expands to
 
 
 def absolute(folder: str, path: str) -> str:
@@ -56,7 +55,7 @@ def check_named(inquiry: Inquiry, folder: str, word: Argument) -> None:
     A `deny` keeps a person from approving the line. The other rules matter only where an overlay
     would take the refusal back.
     """
-    overlays = inquiry.policy.writes in ("discarded", "draft")
+    overlays = inquiry.policy.overlays
     if not overlays and not inquiry.secrets.denies_any:
         return
     for place in sorted(places_named(inquiry.disk, folder, word.text)):
@@ -120,8 +119,7 @@ def _within_bounds(inquiry: Inquiry, word: Argument, real: str) -> bool:
             message = f"{inquiry.quote(word)} may lie outside the workspace"
             inquiry.ask("outside-workspace", message, word, rule=cite(rules[0]))
         return not rules
-    context = inquiry.context
-    if inside(real, context.workspace or inquiry.disk.resolve(context.folder)):
+    if inside(real, inquiry.top_folder):
         return True
     rule = outside.rule(real)
     if rule and rule.verdict != "allow":

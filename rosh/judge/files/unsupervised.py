@@ -20,8 +20,7 @@ MOST_NAMES = 50_000
 
 def check(inquiry: Inquiry, line: Spanned, obstacle: str) -> None:
     context, needs = inquiry.context, inquiry.needs
-    start = context.workspace or inquiry.disk.resolve(context.folder)
-    for folder in {start, *needs.listed}:
+    for folder in {inquiry.top_folder, *needs.listed}:
         if folder == context.workspace:
             found = inquiry.secrets.search(folder, follow=False)
         elif context.workspace and inside(folder, context.workspace):
@@ -39,8 +38,7 @@ def check(inquiry: Inquiry, line: Spanned, obstacle: str) -> None:
 
 def note_tracked(inquiry: Inquiry, obstacle: str) -> None:
     """Only a supervisor can let git read a secret that is hidden from the line's other programs."""
-    context, needs = inquiry.context, inquiry.needs
-    start = context.workspace or inquiry.disk.resolve(context.folder)
+    needs, start = inquiry.needs, inquiry.top_folder
     hidden = needs.nearby | needs.secrets
     own = repository.find(start) if needs.exposed and hidden else None
     uses_git = needs.repositories or "overlay" in needs.openings

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from rosh.base.records import Record
-from rosh.judge.programs.effects import Effects
+from rosh.judge.programs.effects import RUN_HINT, Effects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,8 +36,6 @@ ENDS = {";", "}", "\n", ""}
 COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "~", "!~"}
 CHANGES = {"=", "+=", "-=", "*=", "/=", "%=", "^=", "**=", "++", "--"}
 AFTER_OPERAND = ENDS | COMPARISONS | {")", "&&", "||", ","}
-
-RUN_HINT = "put the command in the line itself, where it can be checked"
 
 
 class Token(Record):

@@ -58,13 +58,13 @@ def check_domains(invocation: Invocation, entry: Entry, words: list[Argument]) -
         if not re.fullmatch(r"[\w\0.*-]+", name, re.ASCII) and not parse_address(name):
             message = f"{quoted(word.text)} is not a plain name or address"
             invocation.inquiry.ask("url", message, word, rule=cite(entry))
-        elif check_name(invocation, word, name) and not (UNKNOWN in name and _may_be_any(name)):
+        elif check_name(invocation, word, name) and not _is_undecided(name):
             _check_data(invocation, word, name)
 
 
 def check_name(invocation: Invocation, word: Argument, name: str) -> bool:
     """Apply the policy's rules to a name or an address. Says whether it has passed."""
-    if UNKNOWN in name and _may_be_any(name):
+    if _is_undecided(name):
         return True  # the broker will judge the real one
     inquiry, sample = invocation.inquiry, name.lower().removesuffix(".").replace(UNKNOWN, "x")
     if rule := refusing(inquiry.policy.hosts, sample, parse_address(sample.strip("[]"))):
@@ -74,9 +74,13 @@ def check_name(invocation: Invocation, word: Argument, name: str) -> bool:
 
 def is_trusted(invocation: Invocation, name: str) -> bool:
     """Whether a host may be sent computed words or a password: it is loopback, or listed."""
+    sample = name.replace(UNKNOWN, "x")
+    return _is_loopback(name) or _listed(invocation, sample, parse_address(name))
+
+
+def _is_loopback(name: str) -> bool:
     address = parse_address(name)
-    loopback = address.is_loopback if address else name == "localhost"
-    return loopback or _listed(invocation, name.replace(UNKNOWN, "x"), address)
+    return address.is_loopback if address else name == "localhost"
 
 
 def _check_data(invocation: Invocation, word: Argument, name: str) -> bool:
@@ -109,22 +113,22 @@ def reach(invocation: Invocation, word: Argument, name: str, port: int, pin: str
     `port` is the TCP port, or 0. `pin` has a form that docs/catalogue.md lists for that key.
     """
     inquiry, name = invocation.inquiry, name.lower().strip("[]")
-    address = parse_address(name)
-    loopback = address.is_loopback if address else name == "localhost"
-    invocation.destinations.append(Destination(name, port, loopback, word.start, pin))
-    if UNKNOWN in name and _may_be_any(name):
+    invocation.destinations.append(Destination(name, port, _is_loopback(name), word.start, pin))
+    if _is_undecided(name):
         return  # the broker will judge the real one
     if not check_name(invocation, word, name):
         return
     if not _check_data(invocation, word, name) and inquiry.context.brokered:
         return  # the name may be computed too, and looking it up would send it
-    if not address and UNKNOWN not in name:
+    if not parse_address(name) and UNKNOWN not in name:
         at = inquiry.cursor.outer or word
         inquiry.needs.hosts.setdefault((name, port), Host(name, port, at.start, at.end))
 
 
-def _may_be_any(name: str) -> bool:
-    """Whether a computed host may yet be the loopback or a listed address."""
+def _is_undecided(name: str) -> bool:
+    """Whether a host is computed, and may yet turn out to be the loopback or a listed address."""
+    if UNKNOWN not in name:
+        return False
     known = name.replace(UNKNOWN, "")
     return known == "localhost" or not known.strip("0123456789.")
 
@@ -180,4 +184,5 @@ def refusing(rules: Sequence[Rule], name: str | None, address: Address | None) -
 
 
 def objection(subject: str, rule: Rule) -> str:
-    return f"{subject} is not a host that the policy allows" + (rule.reason and f": {rule.reason}")
+    why = f": {rule.reason}" if rule.reason else ""
+    return f"{subject} is not a host that the policy allows{why}"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from rosh.base.records import Record
 
+RUN_HINT = "put the command in the line itself, where it can be checked"
+
 
 class Effects(Record):
     """Each text completes a sentence that starts "the sed program" or "the awk program"."""

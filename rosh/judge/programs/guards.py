@@ -60,7 +60,7 @@ def require(invocation: Invocation, program: str) -> None:
     if not word.text.endswith(f"/{program}"):
         return
     # No PATH is searched for a path, so the guard goes into the line's text.
-    if inquiry.cursor.exact and not inquiry.cursor.outer and inquiry.written(word) == word.text:
+    if inquiry.cursor.in_line and inquiry.written(word) == word.text:
         inquiry.needs.insertions.setdefault(word.start, set()).add(f"{shell_word(guard.START)} ")
     else:
         message = f"{quoted(word.text)} may print secrets when it is started by its path"

@@ -57,8 +57,7 @@ def _skip(
     }
     # The options go after the searcher's own, since the last option that matches a name wins.
     last = parsed.arguments[parsed.last_option] if parsed.last_option >= 0 else invocation.words[0]
-    lacks_value = any(spec.roles and not spec.optional and not v for _, spec, v in parsed.given)
-    if not parsed.unlisted and not lacks_value and len(options) <= _MOST_EXCLUDES:
+    if not parsed.unlisted and not parsed.lacks_value and len(options) <= _MOST_EXCLUDES:
         invocation.insert(last, options)
 
 
@@ -71,7 +70,7 @@ def _can_skip(
     known = invocation.inquiry.secrets
     if not re.fullmatch(r"(?a)[\w.-]+", name):
         return False
-    if name == ".git" or known.rule(f"/\0/{name}"):  # the second is a secret in any folder
+    if name == ".git" or known.rule(f"/{UNKNOWN}/{name}"):  # the second is a secret in any folder
         return True
     operands = [word.text for word in parsed.operands]
     if any(UNKNOWN in text or os.path.basename(text.rstrip("/")) == name for text in operands):

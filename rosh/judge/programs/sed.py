@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from rosh.judge.programs.effects import Effects
+from rosh.judge.programs.effects import RUN_HINT, Effects
 
 BLANKS = " \t"
 DIGITS = "0123456789"
@@ -206,5 +206,4 @@ class _Reader:
 
 
 def _executes(part: str) -> _Stop:
-    hint = "put the command in the line itself, where it can be checked"
-    return _Stop(Effects(f"runs a command with its {part}", hint))
+    return _Stop(Effects(f"runs a command with its {part}", RUN_HINT))

@@ -92,9 +92,9 @@ def _ripgrep(invocation: Invocation, parsed: Parsed, path: str) -> None:
     kept: list[str] = []
     dropped = []
     while rows:
-        count = 2 if _lacks_value(entry, rows[0]) else 1
+        count = 2 if _parsed(entry, rows[:1]).lacks_value else 1
         option, rows = rows[:count], rows[count:]
-        if _only_shapes(Parsed(entry, [Argument(word, 0, 0) for word in option])):
+        if _only_shapes(_parsed(entry, option)):
             kept += option
         else:
             dropped.append(option[0].partition("=")[0])
@@ -104,9 +104,8 @@ def _ripgrep(invocation: Invocation, parsed: Parsed, path: str) -> None:
         _note(inquiry, f"`{entry.name}` ran without a part of its settings: {listing(dropped)}")
 
 
-def _lacks_value(entry: Entry, word: str) -> bool:
-    given = Parsed(entry, [Argument(word, 0, 0)]).given
-    return any(spec.roles and not spec.optional and not values for _, spec, values in given)
+def _parsed(entry: Entry, words: list[str]) -> Parsed:
+    return Parsed(entry, [Argument(word, 0, 0) for word in words])
 
 
 def _only_shapes(parsed: Parsed) -> bool:

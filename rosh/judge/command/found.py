@@ -15,7 +15,7 @@ from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command.invocation import RUNNING_ROLES, Invocation
 from rosh.judge.command.options import Parsed, specs_of
 from rosh.judge.files import paths
-from rosh.judge.programs import reach
+from rosh.judge.programs import left_out
 from rosh.policy.entry import Entry
 
 TYPE_CHECKING = False
@@ -56,7 +56,7 @@ def search(invocation: Invocation, parsed: Parsed, flag: Argument, words: list[A
             components = [name, *path.removeprefix(real).split("/")]
             if not inside(path, real) or _may_choose(parsed, components):
                 missed.add(path)
-    reach.note_missed(inquiry, invocation.folders[-1], list(missed))
+    left_out.note_files(inquiry, invocation.folders[-1], list(missed))
     return True
 
 

@@ -24,16 +24,16 @@ def check(invocation: Invocation, parsed: Parsed, trees: list[tuple[Argument, st
         holders.update(dict.fromkeys(found, real))
     if not secrets:
         return
-    from rosh.judge.programs import reach
+    from rosh.judge.programs import left_out
 
     for real, tree in list(holders.items()):
         # Skipping every `config` would drop the project's own, so all of git's folder is skipped.
-        if real.endswith("/.git/config") and reach.reaches(inquiry, parsed, tree, real):
+        if real.endswith("/.git/config") and left_out.would_read(inquiry, parsed, tree, real):
             folder = os.path.dirname(real)
             if exclude and folder != tree:
                 del secrets[real], holders[real]
                 secrets[folder], holders[folder] = ".git", tree
-    reach.note_left_out(inquiry, parsed, invocation.folders[-1], holders)
+    left_out.note_search(inquiry, parsed, invocation.folders[-1], holders)
     # Even a searcher that is told to skip a secret can reach it, by a link or by `rg --iglob`.
     inquiry.needs.mark_exposed()
     if exclude and not multicall.behind(inquiry, invocation.words[0]):  # BusyBox has no such option

@@ -1,10 +1,14 @@
-"""Which of a tree's secrets a searcher would have read. The kernel hides them in any case."""
+"""The note that names the secrets which a search has left out.
+
+It names only those that the searcher would have read. The kernel hides all of them in any case.
+"""
 
 import os
 from fnmatch import fnmatchcase
 
 from rosh.base.notes import Note, listing
 from rosh.base.paths import inside
+from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.command.options import Parsed
 from rosh.judge.inquiry import Inquiry
 
@@ -12,13 +16,13 @@ from rosh.judge.inquiry import Inquiry
 _WIDE_TYPES = ("all", "sh", "shell", "config", "env")
 
 
-def note_left_out(inquiry: Inquiry, parsed: Parsed, folder: str, secrets: dict[str, str]) -> None:
-    """`secrets` has each real path, with the tree that it was found in."""
-    missed = [path for path, tree in secrets.items() if reaches(inquiry, parsed, tree, path)]
-    note_missed(inquiry, folder, missed)
+def note_search(inquiry: Inquiry, parsed: Parsed, folder: str, secrets: dict[str, str]) -> None:
+    """Add the note for a searcher. `secrets` maps each real path to the tree that holds it."""
+    missed = [path for path, tree in secrets.items() if would_read(inquiry, parsed, tree, path)]
+    note_files(inquiry, folder, missed)
 
 
-def note_missed(inquiry: Inquiry, folder: str, missed: list[str]) -> None:
+def note_files(inquiry: Inquiry, folder: str, missed: list[str]) -> None:
     if missed:
         here = inquiry.disk.resolve(folder)
         names = [os.path.relpath(path, here) if inside(path, here) else path for path in missed]
@@ -27,7 +31,7 @@ def note_missed(inquiry: Inquiry, folder: str, missed: list[str]) -> None:
         inquiry.needs.notes.append(Note("left-out", message))
 
 
-def reaches(inquiry: Inquiry, parsed: Parsed, tree: str, path: str) -> bool:
+def would_read(inquiry: Inquiry, parsed: Parsed, tree: str, path: str) -> bool:
     """Whether the searcher would read this file of a tree, given the options that select files."""
     if not inside(path, tree):  # a link leads to it, under a name that is not known here
         return True
@@ -58,7 +62,7 @@ def _matches(pattern: str, relative: str) -> bool:
     patterns = [head + choice for choice in choices.split(",")] if brace else [pattern]
     bare = [each.removeprefix("**/").removesuffix("/**").strip("/") for each in patterns]
     names = (relative, *relative.split("/"))
-    return any(fnmatchcase(name, each.replace("\0", "*")) for each in bare for name in names)
+    return any(fnmatchcase(name, each.replace(UNKNOWN, "*")) for each in bare for name in names)
 
 
 def _is_ignored(inquiry: Inquiry, tree: str, path: str) -> bool:

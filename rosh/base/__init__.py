@@ -1,1 +1,1 @@
-"""Helpers that every other package may use. They know nothing of lines or policies."""
+"""Helpers and shared types that every other package may use."""

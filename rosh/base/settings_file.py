@@ -19,7 +19,7 @@ def write(path: str | os.PathLike[str], text: str, mode: int = 0o644) -> None:
         raise OSError(f"{path}: not a regular file")
     if old and not os.access(target, os.W_OK):
         raise PermissionError(f"{path}: the file is read-only")
-    descriptor, draft = tempfile.mkstemp(prefix=f".{name}.", dir=folder)
+    descriptor, temporary = tempfile.mkstemp(prefix=f".{name}.", dir=folder)
     try:
         with open(descriptor, "w", encoding="utf-8", newline="") as file:
             file.write(text)
@@ -29,9 +29,9 @@ def write(path: str | os.PathLike[str], text: str, mode: int = 0o644) -> None:
                     os.fchown(descriptor, old.st_uid, old.st_gid)
             os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if old else mode & ~_umask())
             os.fsync(descriptor)
-        os.replace(draft, target)
+        os.replace(temporary, target)
     except BaseException:
-        os.unlink(draft)
+        os.unlink(temporary)
         raise
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # What sshd and login set, beside the names that a line could export anyway.
 _LOGIN_NAMES = ("USER", "LOGNAME", "SHELL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "PWD")
-# Editors and agents set these for every shell. No reading form of git has a use for them.
+# Editors and agents set these for every shell. Only git commands that change something use them.
 _FOR_CHANGES = {"GIT_EDITOR", "GIT_PAGER", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT"}
 
 
@@ -72,7 +72,10 @@ def _for_git(inherited: Mapping[str, str], policy: Policy, workspace: str | None
 
 
 def vetted(state: State, policy: Policy) -> State:
-    """A confined line may have run anything, so its state keeps only what a line could set."""
+    """The state without the variables that no line may set or export.
+
+    The line reports its own state, and a confined line may have run anything.
+    """
     rules = policy.variables
 
     def settable(name: str) -> bool:
@@ -98,7 +101,8 @@ def _matching(names: Iterable[str], patterns: Iterable[str]) -> set[str]:
     return {
         name
         for pattern in map(str.upper, patterns)
-        if max(pattern.replace("?", "*").split("*"), key=len) in joined  # rules out most at once
+        # For speed: skip a pattern whose longest fixed piece is in none of the names.
+        if max(pattern.replace("?", "*").split("*"), key=len) in joined
         for folded, name in upper
         if matches(pattern, folded)
     }

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
     from rosh.draft.store import Draft
 
+# How the names start of the variables that can make bash run code which the line does not show.
+_STEER_BASH = ("BASH", "SHELLOPTS", "PS4")
+
 
 def approved(decision: Decision) -> Permit:
     """The permit of a line that a person approved: unconfined, with the caller's credentials.
@@ -26,8 +29,10 @@ def approved(decision: Decision) -> Permit:
     """
     if decision.judgement.verdict != "ask":
         raise ValueError("only an `ask` can be approved")
-    context, unseen = decision.context, ("BASH", "SHELLOPTS", "PS4")
-    kept = {name: value for name, value in context.inherited.items() if not name.startswith(unseen)}
+    context = decision.context
+    kept = {
+        name: value for name, value in context.inherited.items() if not name.startswith(_STEER_BASH)
+    }
     # A line may count on its TMPDIR, and "$TMPDIR/log" must not come to mean /log.
     environment = {"TMPDIR": "/tmp", **kept, **context.environment}
     if decision.judgement.needs.project_path:
@@ -127,9 +132,10 @@ def _set_by_entries(decision: Decision) -> dict[str, str]:
 
 
 def _can_write_its_repository(decision: Decision) -> bool:
-    """In an overlay, Git LFS must use the repository's own store, and not a scratch one.
+    """Whether the line's repository is in an overlay, so that Git LFS can use its real store.
 
-    Otherwise `git checkout` finds no large file, and a draft loses those that `git stash` stores.
+    With a scratch store, `git checkout` finds no large file, and a draft loses those that
+    `git stash` stores.
     """
     needs, workspace = decision.judgement.needs, decision.context.workspace
     if not needs.overlaid or not workspace:

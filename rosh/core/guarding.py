@@ -14,10 +14,11 @@ from rosh.run.permit import Permit
 
 
 def guarded(permit: Permit, decision: Decision, programs: list[str]) -> Permit:
+    """The permit with the guards of these programs first on PATH, and the rules that they need."""
     context = decision.context
     folders = [guard.path_folder(program) for program in programs]
     for program, folder in zip(programs, folders, strict=True):
-        # Bash would pass over it without a word, and start the real program.
+        # Bash would silently skip such a guard, and start the real program.
         if ":" in folder or not os.access(f"{folder}/{program}", os.X_OK):
             raise RunError(f"nothing was run: {folder}/{program} cannot be started; reinstall rosh")
     layers = Secrets.of(context.policy, context.home, decision.disk).patterns()

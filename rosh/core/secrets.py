@@ -26,6 +26,11 @@ class Hiding(Record):
 
 
 def choose(decision: Decision) -> Hiding:
+    """Decide how the line's secrets are hidden.
+
+    Landlock alone can hide only the paths that are known now, and hides them from every program of
+    the line. Where that is not enough, a supervisor checks each file as it is opened.
+    """
     context, needs, disk = decision.context, decision.judgement.needs, decision.disk
     secrets = Secrets.of(context.policy, context.home, disk)
     spared: set[str] = set()

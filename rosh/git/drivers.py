@@ -17,8 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-# The settings of a driver that name a program. Merge drivers are missing because only forms that
-# are confined anyway merge.
+# The settings of a driver that name a program. Merge drivers are left out, since every git command
+# that merges is confined anyway.
 _PROGRAMS = {"filter": ("clean", "smudge", "process"), "diff": ("textconv", "command")}
 _LOGS = ("log", "show", "whatchanged", "reflog", "stash", "range-diff", "shortlog", "rev-list")
 # These look at references, settings and stored objects, and never at a file's attributes.

@@ -6,6 +6,8 @@ from rosh.base.files import read_regular
 
 CONFIG_LIMIT = 1 << 20
 INDEX_LIMIT = 1 << 28
+_LONGEST_STATED = 0xFFF  # an index entry states this length for any longer name too
+_LONGEST_NAME = 0xFFFF
 
 # Blank space, a comment, a section header, or a name with its value: the grammar of git's config.c.
 _ITEM = (
@@ -115,7 +117,7 @@ def index(path: str, hash_size: int) -> Index:
             name = kept + data[place:end]
             # git trusts the stated length, so one that is wrong would show it other entries.
             length = (data[flags] & 0x0F) << 8 | data[flags + 1]
-            if length != len(name) and not length == 0xFFF < len(name) < 0x10000:
+            if length != min(len(name), _LONGEST_STATED) or len(name) > _LONGEST_NAME:
                 raise Unreadable(path)
             kind = data[start + 26] >> 4  # of the mode: a file, a link, a submodule or a folder
             if kind in (0o10, 0o12):

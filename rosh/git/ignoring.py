@@ -74,13 +74,14 @@ class _Rules:
         self._folders: dict[str, bool] = {"": False}
 
     def exclude(self, path: str, is_folder: bool) -> bool:
-        """Nothing in an excluded folder can be included again."""
+        """Whether a path is ignored. Nothing in an excluded folder can be included again."""
         parent = os.path.dirname(path)
         if parent not in self._folders:
             self._folders[parent] = self.exclude(parent, is_folder=True)
-        return self._folders[parent] or self._nearest_word(path, is_folder)
+        return self._folders[parent] or self._by_nearest_rule(path, is_folder)
 
-    def _nearest_word(self, path: str, is_folder: bool) -> bool:
+    def _by_nearest_rule(self, path: str, is_folder: bool) -> bool:
+        """Whether the nearest .gitignore with a matching pattern excludes the path."""
         folder = path
         while folder:
             folder = os.path.dirname(folder)

@@ -41,14 +41,14 @@ def find(folder: str) -> Repository | None:
                 return repository
         except Unreadable:
             place = dot_git if os.path.lexists(dot_git) else folder
-            return Repository(folder, place, "")  # which `distrust` rejects
+            return Repository(folder, place, "")  # `distrust` rejects the empty common_dir
         if folder == (parent := os.path.dirname(folder)):
             return None
         folder = parent
 
 
 def distrust(repository: Repository, harmless: tuple[str, ...]) -> str | None:
-    """What could make a reading form run a program or write, as in "the repository ..."."""
+    """Why reading the repository may run a program or write. It follows "this repository"."""
     try:
         for member, entries in family(repository):
             if clause := _objection(member, entries, harmless):
@@ -69,8 +69,10 @@ def is_harmless(setting: str, harmless: tuple[str, ...]) -> bool:
 
 
 def tracked(repository: Repository, paths: Iterable[str]) -> set[str]:
-    """Those of these absolute paths that git must read: its settings, and the files in its index
-    or in a submodule's."""
+    """The absolute paths among these that git must read.
+
+    Those are its settings, and the files in its index or in a submodule's.
+    """
     wanted = set(paths)
     found = set(filter(credentials.held_by, wanted))
     if not any(path.startswith(os.path.join(repository.top, "")) for path in wanted):

@@ -26,10 +26,10 @@ _FILES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
 def kept(
     inherited: Mapping[str, str], workspace: str | None, harmless: Callable[[], tuple[str, ...]]
 ) -> dict[str, str]:
-    """`harmless` gives the patterns of the settings that name no program."""
+    """The variables to keep. `harmless` gives the patterns of settings that name no program."""
     found = {name: inherited[name] for name in inherited if matches_any(_HARMLESS, name)}
     for name in _FILES:
-        # The judge takes these files for the user's own, which one in a checkout is not.
+        # The judge trusts these files as the user's own, so they may not lie in the workspace.
         path = inherited.get(name, "")
         if path.startswith("/") and not (workspace and inside(os.path.realpath(path), workspace)):
             found[name] = path

@@ -21,7 +21,7 @@ Code = Literal[
     "protected-variable",  # no line may set it
     "exported-variable",  # no line may pass it to a program
     "fixed-variable",  # rosh sets it for a program of the line
-    "redirect",  # to a file
+    "redirect",  # it redirects output to a file
     "scratch",  # a write to the line's own TMPDIR
     "descriptor",
     "network",
@@ -35,10 +35,10 @@ Code = Literal[
     "computed-argument",
     "fed-arguments",  # a wrapper takes them from its input or from the disk
     "glob-order",
-    "entry",  # the catalogue's word on the program or subcommand
-    "argument",  # the catalogue's word on an option or operand
+    "entry",  # the catalogue refuses or confines the program or subcommand
+    "argument",  # the catalogue refuses or confines an option or operand
     "output",  # an argument names a file to write
-    "embedded-program",  # one in sed's or awk's language
+    "embedded-program",  # a text in sed, awk, SQL or GraphQL does more than read
     "wrapper",  # the policy has wrappers = "ask"
     "command-rule",
     "git-setting",
@@ -59,8 +59,8 @@ Code = Literal[
     "no-overlay",
     "beyond-overlay",  # it needs the outside network, or would change the machine
     "no-sandbox",
-    "opening",  # a line with sockets or without confinement is not proved
+    "opening",  # it would reach outside the sandbox, and is not proved
     # What happened after the judge
-    "answer",  # a person's, or the lack of one
-    "audit",
+    "answer",  # a person declined the line, or nobody answered
+    "audit",  # the decision could not be logged
 ]

@@ -27,7 +27,7 @@ class Cursor(Record):
     outer: Spanned | None = None  # inside the text of `eval` or `bash -c`: the words that hold it
     exact: bool = True  # offsets are exact places in the line
     posix: bool = False  # inside `sh -c`
-    loose: bool = False  # inside a search for denials, which starts no other
+    loose: bool = False  # inside a search by denials.py; such searches do not nest
     calls: tuple[str, ...] = ()  # the functions that are running
     depth: int = 0  # how many commands this one is inside, as in `env timeout 5 ls`
     command: str = ""  # the command that is being judged

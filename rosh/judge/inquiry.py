@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rosh.base.records import Record
 from rosh.base.text import quoted
 from rosh.judge.context import Context
 from rosh.judge.cursor import Budget, Cursor, Exits
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
     from rosh.syntax.nodes import Command, Function
 
 
+class Definition(Record):
+    """A function of the line's, and the point at which the walk met it."""
+
+    function: Function
+    scope: Scope
+    cursor: Cursor
+
+
 class Inquiry:
     def __init__(
         self,
@@ -38,7 +47,7 @@ class Inquiry:
 
         self.findings, self.needs = Findings(), Needs()
         self.cursor, self.exits, self.budget = Cursor(text), Exits(), Budget()
-        self.defined: dict[int, tuple[Function, Scope, Cursor]] = {}  # by the node's id
+        self.defined: dict[int, Definition] = {}  # by the id of the function's node
 
     @property
     def top_folder(self) -> str:
@@ -66,7 +75,9 @@ class Inquiry:
     ) -> Reason:
         cursor = self.cursor
         at, kind = cursor.outer or at, cursor.kind
-        if not kind and (spec.risk if spec else cursor.risky and code == "entry"):
+        # The catalogue gives a risk only to an entry or option that is known to make a change.
+        changes = bool(spec.risk) if spec else cursor.risky and code == "entry"
+        if changes and not kind:
             kind = "only_edit"
         return Reason(
             weight,

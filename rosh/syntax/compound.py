@@ -158,7 +158,8 @@ class Compounds(Conditionals):
         arms = []
         while self.newlines() not in ("esac", ""):
             opened = self.at
-            if self.take("(") and self.look() == "esac":  # printed back without its parenthesis
+            # In a substitution, bash 5.2 prints `(esac)` back as `esac)`, and runs that text.
+            if self.take("(") and self.look() == "esac":
                 raise self.quirk("`esac` as a pattern", opened, self.at + 4)
             patterns = [self._case_pattern()]
             while self.take("|"):

@@ -60,6 +60,8 @@ class Conditionals(SimpleCommands):
         return self.word()
 
     def _pattern(self, regex: bool) -> Word:
+        import re
+
         if not (regex and self.look()[:1] in ("(", "|")):
             self._need_word()
         text, start = self.text, self.at
@@ -75,8 +77,6 @@ class Conditionals(SimpleCommands):
                 self.at += 1
             else:
                 break
-        import re
-
         # Extended globs stay on inside the pattern's substitutions, where `!(` is then no subshell.
         if "!(" in text[start : self.at] and re.search(r"[$<>]\(|`", text[start : self.at]):
             raise self.quirk("`!(` beside a substitution in a pattern", start, self.at)
@@ -84,6 +84,8 @@ class Conditionals(SimpleCommands):
 
     def _group(self, parts: list[Part]) -> None:
         """Between parentheses, blanks and operators are text. Bash finds the end by counting."""
+        import re
+
         start, depth = self.at, 0
         while character := self.run(QUOTING.union("()"), parts, False):
             at = self.at
@@ -94,15 +96,15 @@ class Conditionals(SimpleCommands):
             if character in QUOTING:
                 self.quoting(character, parts)
                 last = parts[-1]
-                import re
-
                 if (
                     character == "$"
                     and isinstance(last, Parameter)
                     and not last.quoted
                     and re.search("[()]", self.text[at : self.at])
                 ):
-                    raise self.quirk("parentheses in `${ }` in a pattern's own", at, self.at)
+                    raise self.quirk(
+                        "parentheses in `${ }` inside a pattern's parentheses", at, self.at
+                    )
                 continue
             parts.append(Text(character, False))
             self.at += 1

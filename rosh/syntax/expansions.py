@@ -56,9 +56,9 @@ class Expansions(Words):
             raise self.quirk("a `$` that nested quotes join to other text", start, self.at + 1)
 
     def _parameter(self, quoted: bool) -> Parameter:
-        text, start, within = self.text, self.at, self.within
         import re
 
+        text, start, within = self.text, self.at, self.within
         head = re.compile(_HEAD).match(text, start + 2)
         if not head:
             raise self._bad_parameter(start)
@@ -148,9 +148,9 @@ class Expansions(Words):
 
     def _enclosed(self, character: str, parts: list[Part], escapable: str) -> None:
         """Read a quote, escape or expansion where single quotes pair up but protect nothing."""
-        start = self.at
         import re
 
+        start = self.at
         if character == '"':
             self.double_quotes(parts)
             if re.search(r'\\[^$`"\\]', self.text[start : self.at]):
@@ -172,11 +172,11 @@ class Expansions(Words):
         return self.text.startswith(")", self.closer(first + 1) + 1)
 
     def arithmetic(self, start: int, first: int, quoted: bool) -> Arithmetic:
+        import re
+
         self.at = first + 2
         expression = self.expression(")")
         self.end_arithmetic(first)
-        import re
-
         if not re.fullmatch(
             r"(?a)(?>(?:(?!\*\*|\+\+|--)[\w\s$(){}<>=!&|^~?:%/*+-])*)", self.text[first : self.at]
         ):
@@ -189,12 +189,12 @@ class Expansions(Words):
         self.at += 2
 
     def _old_arithmetic(self, quoted: bool) -> Arithmetic:
+        import re
+
         start = self.at
         self.at += 1
         self.findings.tangles += 1
         expression = self.subscript()
-        import re
-
         # Only some of bash's scanners know `$[`, so its inside must look harmless to the others.
         if re.search(r"""['"\\`]|\$[({]""", self.text[start : self.at]):
             raise self.quirk("quotes or expansions in `$[ ]`; write `$(( ))`", start, self.at)
@@ -212,6 +212,8 @@ class Expansions(Words):
 
     def expression(self, stops: str) -> Word:
         """Read arithmetic up to one of `stops` outside its own brackets, or the end of the text."""
+        import re
+
         text, start = self.text, self.at
         within, documents = self.within, self.findings.documents
         self.descend(start)
@@ -235,8 +237,6 @@ class Expansions(Words):
                 depth -= 1
             parts.append(Text(character, True))
             self.at += 1
-        import re
-
         # What is left of `\$(id)` after expansion runs when bash evaluates a subscript.
         if character and any(isinstance(p, Text) and re.search("[$`]", p.value) for p in parts):
             raise self.quirk(

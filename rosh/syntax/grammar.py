@@ -178,6 +178,8 @@ class Parser(Compounds):
         return Function(name, self.compound(), *span)
 
     def _coprocess(self, start: int) -> Subshell:
+        import re
+
         # Bash 5.2 prints `$(coproc x)` back as `coproc COPROC x`, and runs that.
         if self.in_substitution:
             raise self.quirk("`coproc` inside a substitution", start, start + 6)
@@ -191,8 +193,6 @@ class Parser(Compounds):
             # The first word may be the coprocess's name, so the second is lexed as a command's.
             for word in body.words[1:2]:
                 text = word.parts[0] if isinstance(word, Word) else None
-                import re
-
                 if (
                     not isinstance(text, Text)
                     or text.value in RESERVED
@@ -238,9 +238,9 @@ class Parser(Compounds):
         return Substitution(opener, body, quoted, self.origin[start], self.origin[self.at])
 
     def backquote(self, quoted: bool, in_quotes: bool) -> Substitution:
-        start = self.at
         import re
 
+        start = self.at
         match = re.compile(r"(?s)`(?>(?:[^`\\]+|\\.)*)`").match(self.text, start)
         if not match:
             raise self.unclosed("backquote", start)

@@ -99,10 +99,10 @@ class SimpleCommands(Redirects):
 
     def _assigned_subscript(self) -> Word:
         """Wherever bash expected no assignment, an operator in here would end the word."""
-        start = self.at
-        word = self.subscript()
         import re
 
+        start = self.at
+        word = self.subscript()
         if any(isinstance(p, Text) and re.search(r"[\n;&|<>()#]", p.value) for p in word.parts):
             raise self.quirk("an operator in this subscript", start, self.at)
         return word
@@ -118,6 +118,8 @@ class SimpleCommands(Redirects):
         return append
 
     def _elements(self) -> tuple[Assignment, ...]:
+        import re
+
         opened = self.at
         self.at += 1
         self.findings.posix = False
@@ -131,8 +133,6 @@ class SimpleCommands(Redirects):
             if not self.at_word() or self.at_redirect():
                 break
             start, subscript, append = self.at, None, False
-            import re
-
             glob = re.compile(r"\[[\w!^.-]*\](?!\+?=)").match(self.text, start)
             if self.text[start] == "[" and not glob:
                 subscript = self._assigned_subscript()
@@ -142,7 +142,8 @@ class SimpleCommands(Redirects):
                 Assignment("", subscript, append, value, (), self.origin[start], value.end)
             )
         self.close(")", "(", opened)
-        if self.in_substitution and "\\" in self.text[opened : self.at]:  # 5.2 ignores its effect
+        # Bash 5.2 does not take such a backslash for an escape.
+        if self.in_substitution and "\\" in self.text[opened : self.at]:
             raise self.quirk("a backslash in an array inside a substitution", opened, self.at)
         return tuple(elements)
 

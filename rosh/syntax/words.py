@@ -195,11 +195,11 @@ class Words(Source):
 
     def ansi_quotes(self) -> Text:
         """`$'...'`."""
+        import re
+
         from rosh.syntax.escapes import unescape
 
         start = self.at
-        import re
-
         match = re.compile(r"(?s)'((?>(?:[^'\\]+|\\.)*))'").match(self.raw, self.to_raw(start + 1))
         if not match:
             raise self.unclosed("quote", start, 2)
@@ -246,9 +246,9 @@ class Words(Source):
 
     def _check_braces(self, word: Word, start: int, tangled: bool) -> None:
         """Bash expands braces in the word's source, so they can assemble other expansions."""
-        source, text = self.text[start : self.at], bare(word.parts)
         import re
 
+        source, text = self.text[start : self.at], bare(word.parts)
         if tangled and re.search(r"(?<!\$)\{|\\\$\{", source) and may_expand_braces(source):
             raise self.quirk("braces beside quotes nested in an expansion", start, self.at)
         if "{" not in text or not may_expand_braces(source):

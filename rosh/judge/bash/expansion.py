@@ -148,9 +148,7 @@ class Expansion:
                 continue
             origin = "folded" if origin == "literal" else origin
             self.inquiry.budget.spend(len(value))
-            import re
-
-            for count, piece in enumerate([value] if whole else re.split("[ \t\n]+", value)):
+            for count, piece in enumerate([value] if whole else _at_blanks(value)):
                 if count:
                     fields.append([])
                 if piece or whole:
@@ -240,7 +238,8 @@ class Expansion:
         inquiry = self.inquiry
         value = self.scope.value(part.name)
         if value == OPAQUE and part.name in inquiry.findings.temporary:
-            value = IN_SCRATCH  # as after `local f=$(mktemp)`; if not, the kernel refuses the write
+            # As after `local f=$(mktemp)`. If this guess is wrong, the kernel refuses the write.
+            value = IN_SCRATCH
         variables.note_read(inquiry, self.scope, part.name)
         if inquiry.cursor.posix and part.name in COUNTERS and part.name.isalpha():
             value = UNKNOWN  # dash leaves $UID and $RANDOM empty
@@ -288,6 +287,13 @@ class Expansion:
         return value if plain and is_set else UNKNOWN
 
 
+def _at_blanks(value: str) -> list[str]:
+    """The value split by the default IFS. A blank at either end leaves an empty piece there."""
+    import re
+
+    return re.split("[ \t\n]+", value)
+
+
 def _is_mktemp(steps: list[Step]) -> bool:
     return len(steps) == 1 and steps[0].name == "mktemp" and steps[0].verdict == "allow"
 
@@ -307,4 +313,5 @@ def _runs_on(part: Part, following: tuple[Part, ...]) -> bool:
     after = following[0]
     if not isinstance(after, Text) or after.quoted or not after.value:
         return False
-    return part.end - part.start != len(part.name) + 3 and variables.is_name("a" + after.value[0])
+    braced = part.end - part.start == len(part.name) + len("${}")
+    return not braced and variables.is_name("a" + after.value[0])

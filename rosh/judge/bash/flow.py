@@ -9,7 +9,7 @@ from rosh.judge.bash.expansion import Expansion
 from rosh.judge.bash.scope import NUMBER, OPAQUE, UNKNOWN, Branches, Scope, is_number, joined
 from rosh.judge.command import builtins, nested
 from rosh.judge.cursor import WORK_LIMIT
-from rosh.judge.inquiry import Inquiry
+from rosh.judge.inquiry import Definition, Inquiry
 from rosh.syntax import nodes
 
 _MOST_TURNS = 32  # a `for` over more words is judged for any word, not for each
@@ -194,7 +194,7 @@ def _define(inquiry: Inquiry, node: nodes.Function, scope: Scope) -> Scope:
     if len(scope.functions) >= variables.MOST_VARIABLES:
         inquiry.budget.spend(WORK_LIMIT)
     scope = scope._replace(functions={**scope.functions, name: node})
-    inquiry.defined.setdefault(id(node), (node, scope, inquiry.cursor))
+    inquiry.defined.setdefault(id(node), Definition(node, scope, inquiry.cursor))
     return scope
 
 
@@ -202,7 +202,7 @@ def check_uncalled(inquiry: Inquiry, final: Scope) -> None:
     """Judge the functions that the line defines and never calls."""
     visited = inquiry.budget.visited
     while pending := [
-        found for found in inquiry.defined.values() if id(found[0].body) not in visited
+        found for found in inquiry.defined.values() if id(found.function.body) not in visited
     ]:
         for function, scope, cursor in pending:
             unknown = {

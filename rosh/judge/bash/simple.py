@@ -44,7 +44,8 @@ def _in_folder(inquiry: Inquiry, node: Simple, scope: Scope) -> Branches:
     if node.redirects:
         # Whether a redirect sees the command's own assignments differs from case to case.
         expansion.scope = before.join(inside)
-        fails = any([redirects.check(expansion, redirect) for redirect in node.redirects])  # noqa: C419
+        can_fail = [redirects.check(expansion, redirect) for redirect in node.redirects]
+        fails = any(can_fail)
         if expansion.scope != before.join(inside):
             inside = inside.join(expansion.scope)
 
@@ -91,7 +92,7 @@ def _call(inquiry: Inquiry, scope: Scope, words: list[Argument]) -> Scope:
     if len(inquiry.cursor.calls) >= DEPTH_LIMIT:
         raise LimitError(f"its functions call each other more than {DEPTH_LIMIT} deep")
     ordered = [UNKNOWN if word.origin == "glob" else word.text for word in words[1:10]]
-    defined, exits = inquiry.defined[id(function)][2], inquiry.exits
+    defined, exits = inquiry.defined[id(function)].cursor, inquiry.exits
     calls = (*inquiry.cursor.calls, name)
     outer_jump, exits.jumped = exits.jumped, None
     with inquiry.within(

@@ -1,1 +1,1 @@
-"""One command: its program, its arguments, and the policy's word on them."""
+"""One command: its program, its arguments, and what the policy says of them."""

@@ -1,4 +1,4 @@
-"""A command's options and operands: the catalogue's word on each, and the role of each value."""
+"""A command's options and operands: what the catalogue says of each, and the role of each value."""
 
 from __future__ import annotations
 
@@ -91,14 +91,16 @@ def _record_traits(invocation: Invocation, spec: ArgumentSpec) -> None:
 
 def _check_order(invocation: Invocation, value: Argument) -> None:
     if value.origin == "glob":
-        message = f"the order of {invocation.inquiry.quote(value)} decides its use"
+        message = (
+            f"the use of each match of {invocation.inquiry.quote(value)} depends on their order"
+        )
         invocation.inquiry.lose_sight("glob-order", message, value)
 
 
 def _apply_to_operand(
     invocation: Invocation, parsed: Parsed, spec: ArgumentSpec, value: Argument
 ) -> bool:
-    # A second operand says little without the first: `git config a.b c`.
+    # The message for a second operand shows the first too, as in `git config a.b c`.
     earlier = parsed.operands[:1] if value in parsed.operands[1:2] else []
     return _apply_objection(
         invocation, parsed.entry, spec, None, [value], *(word.text for word in earlier)

@@ -32,10 +32,12 @@ _HARMLESS_IN_OVERLAY: tuple[Code, ...] = ("argument", "output", "opening")
 _WILDCARDS = "*?["
 
 
-def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first: int) -> None:
+def check(
+    invocation: Invocation, levels: list[Parsed], first_reason: int, first_brokered: int
+) -> None:
     """Record a command for the broker, once its arguments have been judged.
 
-    `first_reason` and `first` say how many reasons and brokered commands the line had before it.
+    The two numbers say how many reasons and brokered commands the line had before this command.
     """
     inquiry, entry, word = invocation.inquiry, levels[-1].entry, invocation.words[0]
     needs, findings = inquiry.needs, inquiry.findings
@@ -44,9 +46,9 @@ def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first
     privileged = bool(entry.credentials or entry.variables or invocation.openings - VIEWS)
     if not privileged and processes.named_by_paths(invocation, entry):
         invocation.openings.add("processes")
-    if not privileged and (not invocation.openings or needs.brokered[first:]):
+    if not privileged and (not invocation.openings or needs.brokered[first_brokered:]):
         return
-    if needs.brokered[first:]:
+    if needs.brokered[first_brokered:]:
         message = f"`{entry.name}` has an opening or a credential, and so has the command inside it"
         inquiry.ask("opening", message, word, "run that command by itself")
     pattern = spelling(invocation)
@@ -82,7 +84,7 @@ def check(invocation: Invocation, levels: list[Parsed], first_reason: int, first
             r for r in own if r.code in _HARMLESS_IN_OVERLAY and r.weight == "ask"
         )
     if command.place is None and "/" in word.text:
-        message = f"rosh cannot lead {inquiry.quote(word)} to its opening or credential from here"
+        message = f"{inquiry.quote(word)} cannot get its opening or credential by its path here"
         inquiry.ask("opening", message, word, "call the program by its bare name")
     needs.brokered.append(command)
 

@@ -186,12 +186,11 @@ def _printf(inquiry: Inquiry, operands: list[Argument]) -> None:
 
 
 def _test(inquiry: Inquiry, scope: Scope, operands: list[Argument]) -> Scope:
+    may_have_test = any(word.text in ("-v", "-R") for word in operands)
     for operator, word in pairwise(operands):
         if word.origin == "glob" or operator.origin == "glob":
             # The order of the matches is the locale's, so any of them may follow a `-v`.
-            tested = (
-                any(other.text in ("-v", "-R") for other in operands[:64]) or len(operands) > 64
-            )
+            tested = may_have_test
         else:
             tested = operator.text in ("-v", "-R")
         if tested:

@@ -217,8 +217,8 @@ def _described(inquiry: Inquiry, word: Argument, levels: list[Parsed], vouched: 
         return True
     rule = cite(entry)
     # The word in `git stash -q` or `kill $pid` is not meant as a subcommand.
-    own = not unknown or (entry.refuse and unknown.text.startswith(("-", UNKNOWN)))
-    if entry.verdict == "deny" or (own and not vouched):
+    refused_itself = not unknown or (entry.refuse and unknown.text.startswith(("-", UNKNOWN)))
+    if entry.verdict == "deny" or (refused_itself and not vouched):
         if len(levels) > 1 and (chosen := levels[-2].subcommand):
             word = word._replace(end=chosen.end)
         message = f"`{inquiry.cursor.typed}` {entry.refuse}"

@@ -28,7 +28,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         arguments.sort_options(invocation, parsed)
     arguments.sort_operands(invocation, levels[-1])
     if entry.confined:
-        # One that reads no file by design leaves the secrets that git tracks readable for git.
+        # If the program is given no file to read, git may still read the secrets that it tracks.
         doubt = inquiry.doubt if _CONTENT.isdisjoint(invocation.values) else inquiry.doubt_files
         doubt("entry", f"`{entry.name}` {entry.confined}", invocation.words[0], cite(entry))
         inquiry.needs.mark_unseen()
@@ -39,7 +39,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
             inquiry.ask("secret", f"{message}, since {obstacle}", invocation.words[0])
     if entry.waits:
         inquiry.needs.mark_waits()
-    # An entry's overlay is opened only by what it refuses.
+    # An entry's overlay is left to overlay.py, which opens it only if the command is refused.
     invocation.openings.update(opening for opening in entry.opens if opening != "overlay")
     inquiry.needs.environment.update(entry.environment)
     if entry.lists_variables and not levels[-1].operands:
@@ -65,7 +65,10 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
 
 
 def check_undescribed(invocation: Invocation, levels: list[Parsed]) -> None:
-    """For what only a rule allows: the known refusals hold, and any word may name a file."""
+    """Judge a command that only a rule allows.
+
+    The known refusals hold, and any word may name a file.
+    """
     inquiry = invocation.inquiry
     for parsed in levels:
         arguments.sort_options(invocation, parsed)
@@ -94,7 +97,7 @@ def _check_unlisted(invocation: Invocation, levels: list[Parsed]) -> None:
 
 
 def _check_computed(invocation: Invocation, levels: list[Parsed]) -> None:
-    """So may a computed word."""
+    """A computed word may turn out to be any option, so it makes the line confined."""
     inquiry, entry = invocation.inquiry, levels[-1].entry
     harmless = invocation.values.get("TEXT", ())
     if any(spec.when or spec.unless for parsed in levels for _, spec, _ in parsed.given):
@@ -141,7 +144,7 @@ def _check_role(
             invocation.check_paths([v for v in values if not _is_assignment(v.text)], content=True)
         case "LIST":
             invocation.check_paths(values, content=True)
-            message = f"`{entry.name}` reads the files that another names"
+            message = f"`{entry.name}` reads the files that another file lists"
             inquiry.lose_sight("fed-arguments", message, values[0])
         case "REVPATH" if program.effect == "git":
             pass  # judged with the repository

@@ -48,7 +48,7 @@ def check_asked(inquiry: Inquiry, names: list[Argument]) -> None:
         message = f"with no sandbox, the project's {quoted(supplied[0].text)} is left out of PATH"
         inquiry.needs.notes.append(Note("setting", message))
     else:
-        message = f"{quoted(supplied[0].text)} is found in a folder of the project's"
+        message = f"{quoted(supplied[0].text)} is in one of the project's folders"
         inquiry.lose_sight("project-program", message, supplied[0])
         inquiry.needs.mark_project_path()
 
@@ -59,7 +59,9 @@ def _stays_in_sandbox(entry: Entry) -> bool:
 
 
 def _confine(inquiry: Inquiry, entry: Entry, word: Argument) -> None:
-    inquiry.lose_sight("project-program", f"`{entry.name}` is the project's own here", word)
+    inquiry.lose_sight(
+        "project-program", f"`{entry.name}` is the project's own copy of the program", word
+    )
 
 
 def _supplier(inquiry: Inquiry, name: str) -> str | None:

@@ -31,7 +31,7 @@ class Disk:
         self._names: dict[str, list[str]] = {}
 
     def remember(self, key: object, work: Callable[[], _T]) -> _T:
-        """For what others work out from the file system."""
+        """The result of `work`, which is called only the first time that this key is given."""
         if key not in self._memo:
             self._memo[key] = work()
         answer: _T = self._memo[key]
@@ -129,7 +129,7 @@ def _is_gap(folder: str, error: OSError) -> bool:
         return False
     if isinstance(error, PermissionError):  # a name in it can still be guessed
         return os.access(folder, os.X_OK)
-    return True  # too long a path, for one, which grep gets round
+    return True  # such as a path that is too long for rosh, but that grep can still walk
 
 
 def _is_process_link(path: str) -> bool:

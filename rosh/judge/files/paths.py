@@ -38,7 +38,7 @@ def check(inquiry: Inquiry, folder: str, word: Argument, content: bool) -> str |
         return None
     if real == UNKNOWN:
         if content:
-            message = f"which file {inquiry.quote(word)} is can only be told later"
+            message = f"the file that {inquiry.quote(word)} names is known only when the line runs"
             doubt = inquiry.doubt if word.origin == "found" else inquiry.doubt_files
             doubt("computed-path", message, word)
         return None
@@ -62,7 +62,7 @@ def check_named(inquiry: Inquiry, folder: str, word: Argument) -> None:
         rule = inquiry.secrets.rule(place)
         if not rule or (rule.verdict != "deny" and not overlays):
             continue
-        # `a.key` may be no file's name.
+        # A word such as `a.key` need not be a file, so it is a secret only if that file exists.
         is_real = os.path.lexists(place) and not inquiry.disk.is_drafts_own(place)
         if rule.verdict != "secret" or is_real:
             _refuse(inquiry, word, rule, quoted(word.text))

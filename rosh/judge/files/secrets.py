@@ -30,7 +30,7 @@ class Found(Record):
 class Secrets:
     def __init__(self, policy: Policy, home: str | None, disk: Disk) -> None:
         self._disk = disk
-        self._policy = policy  # keeps its id, which `of` goes by, from being used again
+        self._policy = policy  # `of` caches by its id, which must not pass to another object
         apart = (policy.paths, policy.project_paths, policy.client_paths)
         self._layers = [PathRules(rules, home) for rules in apart if rules]
         self.outside = (
@@ -52,7 +52,7 @@ class Secrets:
             if (
                 rule
                 and os.path.isdir(path.replace(UNKNOWN, ""))
-                and not self._strictest(path + "/\0")
+                and not self._strictest(f"{path}/{UNKNOWN}")
             ):
                 rule = None
             self._rules[path] = rule or self._for_credential(path)

@@ -15,6 +15,7 @@ from rosh.policy.model import Rule
 
 # The options with which each program prints members.
 _PRINTING = {"tar": ("-O",), "unzip": ("-p", "-c"), "cpio": ("--to-stdout",), "ar": ("-p",)}
+_OPERANDS_BEFORE_MEMBERS = {"unzip": 1, "ar": 1, "zipgrep": 2}
 # The programs that would show the text in a tar file: as it is, and after expanding it.
 _SHOWERS = ("cat", "*grep", "rg", "ag", "ack", "strings", "less", "more", "sed", "*awk", "tail")
 _EXPANDERS = ("*z*cat", "*z*grep", "*z*less", "*zmore", "*zdiff")
@@ -38,7 +39,7 @@ def check(invocation: Invocation, name: str, levels: list[Parsed]) -> bool:
 def _members(name: str, parsed: Parsed) -> list[Argument]:
     if name == "cpio" and parsed.has("-f", "--nonmatching"):
         return []
-    words = parsed.operands[{"unzip": 1, "ar": 1, "zipgrep": 2}.get(name, 0) :]
+    words = parsed.operands[_OPERANDS_BEFORE_MEMBERS.get(name, 0) :]
     texts = [word.text for word in words]
     return words[: texts.index("-x")] if "-x" in texts else words
 
@@ -51,7 +52,7 @@ def _rule(inquiry: Inquiry, folder: str, member: str) -> Rule | None:
 
 
 def check_whole(invocation: Invocation, parsed: Parsed, files: list[tuple[Argument, str]]) -> None:
-    """For tar files: `zcat backup.tgz` prints every member, and knows nothing of their names."""
+    """Refuse to print a whole tar file that holds a secret, as `zcat backup.tgz` would."""
     inquiry, name = invocation.inquiry, parsed.entry.name
     if name in _UNPACKERS or (name in _COMPRESSORS and parsed.has("-d", "--decompress")):
         expands = not parsed.has("-t", "-l")

@@ -29,7 +29,7 @@ def check(invocation: Invocation, program: Entry, subcommand: Entry) -> None:
     operands = _check_revisions(invocation, form)
     real = inquiry.disk.resolve(folder)
     if real == UNKNOWN:
-        inquiry.doubt("repository", "which repository git would use can only be told later", at)
+        inquiry.doubt("repository", "git's repository is known only when the line runs", at)
         inquiry.needs.mark_unseen()
         _provide_for_helpers(inquiry, form)
         return

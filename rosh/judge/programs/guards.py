@@ -33,7 +33,7 @@ def check(invocation: Invocation, name: str, levels: list[Parsed], inner: list[s
             require(invocation, "git")
     elif name == "git-lfs":
         if any(word.text == "env" for word in invocation.words):
-            require(invocation, "git")  # from which it has the addresses that it prints
+            require(invocation, "git")  # git-lfs asks git for the addresses that it prints
     elif not inner:
         from rosh.judge.programs import archives
 

@@ -22,7 +22,7 @@ _TRANSPORT = (
     *("url.*", "http.*", "remote.*.uploadpack", "remote.*.vcs", "remote.*.proxy*"),
 )
 _HARMLESS = ("http.*.extraheader", "http.postbuffer", "http.version")
-# It takes the place of the entry's variable, which also keeps git from following a redirect.
+# This pin replaces the entry's own GIT_CONFIG_PARAMETERS, so it must forbid redirects as well.
 _PIN = "GIT_CONFIG_PARAMETERS='http.followRedirects=false' 'http.curloptResolve={}'"
 _WEB = re.compile(r"(https?://)(?:[\w.~%:+-]+@)?(.*)", re.DOTALL)
 _SSH = re.compile(
@@ -39,7 +39,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
         files = repository.own_files(found) if found else []
         own = [setting for file in files for setting in settings(file)]
     except Unreadable:
-        return  # git's own check doubts such a repository
+        return  # programs/git.py adds a doubt for such a repository
     for word in invocation.values.get("GITCONFIG", ()):
         inquiry.ask("git-setting", "`git -c` can choose a program or a server for ls-remote", word)
     for key in dict(own):
@@ -57,7 +57,7 @@ def check(invocation: Invocation, levels: list[Parsed]) -> None:
 def _default_remotes(own: list[tuple[str, str]], at: Argument) -> list[Argument]:
     """Which of them git takes depends on the branch, so all count."""
     names = [value for key, value in own if re.fullmatch(r"branch\..*\.remote", key)]
-    names += [key[7:-4] for key, _ in own if re.fullmatch(r"remote\..*\.url", key)]
+    names += [found[1] for key, _ in own if (found := re.fullmatch(r"remote\.(.*)\.url", key))]
     return [at._replace(text=name) for name in dict.fromkeys([*names, "origin"])]
 
 

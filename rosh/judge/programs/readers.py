@@ -11,7 +11,11 @@ if TYPE_CHECKING:
 
 
 def check(invocation: Invocation, levels: list[Parsed], reader: Reader) -> None:
-    """Each lets a computed word pass: the broker judges the real one, or the line is confined."""
+    """Judge a command with its entry's reader.
+
+    A reader need not refuse a computed word. Either the broker judges the real one later, or the
+    line is confined.
+    """
     match reader:
         case "psql":
             from rosh.judge.programs.databases.psql import check

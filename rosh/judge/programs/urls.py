@@ -31,7 +31,8 @@ def check(invocation: Invocation, entry: Entry, urls: list[Argument]) -> None:
         message = f"rosh cannot tie `{entry.name}` to the addresses that it has checked"
         inquiry.ask("url", message, program, "its entry needs a `pin`", cite(entry))
     for word in urls:
-        if word != program._replace(text=entry.default):  # which stands in for a missing address
+        # The entry's default only stands in for a missing address, and is not a URL.
+        if word != program._replace(text=entry.default):
             check_address(invocation, entry, word)
 
 

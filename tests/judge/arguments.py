@@ -8,7 +8,7 @@ import shlex
 import shutil
 import tarfile
 
-from rosh.judge.command.options import is_guarded
+from rosh.judge.command.options import may_be_refused
 from tests.judge.bench import SYSTEM, Bench
 
 # How each line starts. All of these have some way to write, to run a program or to show a file.
@@ -54,7 +54,7 @@ def with_options(bench, start, chance):
     words = start.split()
     entry = bench.shell.policy.commands[words[0]]
     names = [name for name in entry.options if not re.match(ENDLESS, f"{words[0]} {name}")]
-    risky = [name for name in names if is_guarded(entry.options[name])] or names
+    risky = [name for name in names if may_be_refused(entry.options[name])] or names
     lifting = [name for name in names if entry.options[name].lifts] or names
     for _ in range(1 + chance.randrange(4)):
         name = chance.choice(chance.choice([names, names, risky, lifting])).replace("NUM", "5")

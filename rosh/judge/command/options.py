@@ -117,7 +117,7 @@ class Parsed:
             # Perhaps an abbreviation, but of what depends on the program's version.
             self.unlisted.append(word)
             longer = [spec for spelling, spec in options.items() if spelling.startswith(name)]
-            spec = next(filter(_may_be_refused, longer), longer[0] if longer else None)
+            spec = next(filter(may_be_refused, longer), longer[0] if longer else None)
         elif equals and not spec.roles:
             self.unlisted.append(word)
         if spec:
@@ -184,7 +184,7 @@ def specs_of(entry: Entry) -> tuple[ArgumentSpec, ...]:
     return (*entry.operands, *entry.options.values())
 
 
-def _may_be_refused(spec: ArgumentSpec) -> bool:
+def may_be_refused(spec: ArgumentSpec) -> bool:
     return bool(spec.refuse) or "OUTPUT" in spec.roles
 
 

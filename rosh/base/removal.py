@@ -8,7 +8,7 @@ import shutil
 def remove_tree(path: str) -> None:
     """Remove a folder and its content. On an error, stop quietly and leave the rest."""
     # A line can make folders that even their owner may not enter. It can also swap one for a
-    # link at any moment, so the mode is changed through a descriptor, opened without following links.
+    # link at any moment, so the mode is changed through a descriptor opened with O_NOFOLLOW.
     with contextlib.suppress(OSError, RecursionError):
         _open_up(path, None)
         for _, folders, _, parent in os.fwalk(path):

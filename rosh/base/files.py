@@ -8,6 +8,10 @@ class UnfitFile(OSError):
     """The path names something other than a regular file of a sensible size."""
 
 
+class TooLarge(UnfitFile):
+    """The file is regular, so a program could read what rosh has not seen."""
+
+
 def read_regular(path: str, largest: int, follow: bool = True) -> bytes:
     """The bytes of a regular file. Raises OSError.
 
@@ -19,7 +23,7 @@ def read_regular(path: str, largest: int, follow: bool = True) -> bytes:
     if not stat.S_ISREG(found.st_mode):
         raise UnfitFile("is a folder, pipe or device; put a regular file there")
     if found.st_size > largest:
-        raise UnfitFile(f"is larger than {largest // 1024} KiB; is it the right file?")
+        raise TooLarge(f"is larger than {largest // 1024} KiB; is it the right file?")
     flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | (0 if follow else os.O_NOFOLLOW)
     with open(os.open(path, flags), "rb") as file:
         content = file.read(found.st_size + 1) or b""

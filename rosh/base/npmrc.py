@@ -2,7 +2,7 @@
 
 import os
 
-from rosh.base.files import read_regular
+from rosh.base.files import TooLarge, read_regular
 
 NAME = ".npmrc"
 
@@ -16,6 +16,8 @@ def holds_credential(path: str) -> bool:
         return False
     try:
         text = os.fsdecode(read_regular(path, _LARGEST))
+    except TooLarge:
+        return True  # it may hold one
     except OSError:
         return False
     for key, _, value in (row.partition("=") for row in text.splitlines()):

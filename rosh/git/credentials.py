@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from rosh.base.files import TooLarge
 from rosh.base.paths import GIT_SETTINGS
 from rosh.git.files import CONFIG_LIMIT, Unreadable, read, settings
 
@@ -40,8 +41,8 @@ def held_by(path: str) -> bool:
         return False
     try:
         text = os.fsdecode(read(path, CONFIG_LIMIT) or b"").lower()
-    except Unreadable:
-        return False
+    except Unreadable as error:
+        return isinstance(error.__cause__, TooLarge)  # such a file may hold one
     if not _users(text) and not any(name in text for name in ("extraheader", *_SECRET_NAMES)):
         return False  # most files, which then need not be parsed
     try:

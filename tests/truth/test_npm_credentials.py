@@ -45,3 +45,16 @@ def test_npm_says_that_it_did_without_the_file(place, need):
     place.write(".npmrc", "fund=false\n")
     done = place.rosh("-c", "npm config get fund")
     assert (done.stdout, done.stderr) == ("false\n", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        (".npmrc", "_authToken=CANARY"),
+        (".gitconfig", '[remote "origin"]\nurl = https://me:CANARY@example.test/a.git'),
+    ],
+)
+def test_a_settings_file_too_large_to_check_is_hidden(place, name, row):
+    place.write(name, f"{row}\n" + "# padding\n" * 120_000)
+    done = place.rosh("-c", f"head -2 {name}")
+    assert "CANARY" not in done.stdout and "secret" in done.stderr

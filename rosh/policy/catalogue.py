@@ -143,6 +143,7 @@ class Catalogue(Mapping[str, Entry]):
             sends=get("sends", False),
             consults=tuple(get("consults", ())),
             lists_variables=get("lists_variables", False),
+            subcommand_help=get("subcommand_help", False),
             skips=tuple(get("skips", ())),
             first=tuple(get("first", ())),
             pin=get("pin", ""),

@@ -77,6 +77,7 @@ class Entry(Record):
     first: tuple[str, ...]  # options that rosh puts before the line's own
     pin: str  # its option or variable for fixing a host's addresses
     lists_variables: bool  # with no operand, it prints the environment
+    subcommand_help: bool  # `--help` right after any subcommand only prints help
     skips: tuple[Literal["hidden", "ignored"], ...]  # the files that a searcher passes over
     environment: Mapping[str, str]  # set for any line that uses it
     harmless_config: tuple[str, ...]  # git's settings that name no program

@@ -97,12 +97,33 @@ def _overrides_entry(rule: Rule | None, entry: Entry) -> bool:
     return _lifts_sandbox(rule) and entry.reader == "sqlite"
 
 
+def _asks_for_help(levels: list[Parsed]) -> bool:
+    """Whether this is `gh pr create --help`, with a subcommand that would otherwise be refused.
+
+    No other word may come before or after: in `git commit -m --help`, the option is a message.
+    """
+    last = levels[-1]
+    if not levels[0].entry.subcommand_help or last.entry.verdict == "deny":
+        return False
+    if not last.subcommand and not last.entry.refuse:
+        return False
+    words = [word.text for word in levels[0].arguments]
+    subcommands = [parsed.subcommand.text for parsed in levels if parsed.subcommand]
+    if not subcommands:  # without its opt-in file, docker's entry lists none
+        subcommands = [word.text for word in last.operands[:1]]
+    plain = all(name.replace("-", "").isalnum() and name[0] != "-" for name in subcommands)
+    return plain and words == [*subcommands, "--help"]
+
+
 def _check_form(invocation: Invocation, name: str, levels: list[Parsed], rule: Rule | None) -> None:
     """Judge the arguments by the entry, or loosely if only a rule allows the command."""
     inquiry, word = invocation.inquiry, invocation.words[0]
     vouched = rule is not None and rule.verdict == "allow"
     if name and not levels and not rule:
         inquiry.ask("unknown-program", f"{quoted(name)} is not on the allowlist", word)
+    elif levels and not vouched and _asks_for_help(levels):
+        inquiry.lose_sight("entry", f"{quoted(name)} may run another program to show help", word)
+        inquiry.needs.environment.update(levels[0].entry.environment)
     elif (
         levels
         and not _overrides_entry(rule, levels[-1].entry)

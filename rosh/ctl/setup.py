@@ -16,7 +16,7 @@ from rosh.clients import guidance, instructions, plans, programs, records, setti
 from rosh.clients.agents import AGENTS, Way
 from rosh.clients.plans import Wish
 from rosh.ctl import login
-from rosh.ctl.login.changes import Change, apply, edit, read
+from rosh.ctl.changes import Change, apply, edit, read
 from rosh.policy.layers import is_file
 from rosh.session import Session
 

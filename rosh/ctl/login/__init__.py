@@ -6,8 +6,8 @@ import os
 
 from rosh.base.errors import PolicyError, UsageError
 from rosh.base.text import escape
+from rosh.ctl.changes import Change, apply, edit, read
 from rosh.ctl.login import accounts, files, groups, sshd
-from rosh.ctl.login.changes import Change, apply, edit, read
 from rosh.ctl.login.files import BASES, SHELL, SHELLS, SSHD_CONFIG, Choices, Record
 from rosh.policy import layers
 

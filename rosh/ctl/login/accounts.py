@@ -12,7 +12,7 @@ from pathlib import Path
 from rosh.base import resources
 from rosh.base.errors import UsageError
 from rosh.base.paths import SYSTEM_PATH
-from rosh.ctl.login.changes import Change
+from rosh.ctl.changes import Change
 
 Account = pwd.struct_passwd
 

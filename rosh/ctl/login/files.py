@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rosh.base.errors import UsageError
-from rosh.ctl.login.changes import read
+from rosh.ctl.changes import read
 from rosh.policy import layers
 
 SHELLS = "/etc/shells"

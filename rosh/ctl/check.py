@@ -14,6 +14,7 @@ from rosh.core import gaps
 from rosh.core.context import load_context
 from rosh.core.decide import Decision, decide
 from rosh.core.messages import as_json, details
+from rosh.ctl.output import tell
 from rosh.judge.context import Context
 from rosh.judge.files.disk import Disk
 from rosh.judge.judgement import Judgement, only_for
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     decision = decide(arguments.line, context)
     judgement = decision.judgement
     for gap in gaps.bearing_on(decision):
-        print(f"roshctl: warning: {escape(gap)}", file=sys.stderr)
+        tell(f"warning: {gap}")
     advice = _advice(decision, trials)
     if arguments.json:
         print(json.dumps(as_json(judgement) | advice))

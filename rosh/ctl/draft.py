@@ -14,6 +14,7 @@ from rosh.base.notes import listing
 from rosh.base.paths import inside
 from rosh.base.text import escape
 from rosh.core.context import load_context
+from rosh.ctl.output import tell
 from rosh.draft import bases, clearing, history, holder, journal, later, patch, store
 from rosh.draft.changes import Comparison, Hold, compare
 from rosh.draft.store import Draft
@@ -66,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.exists(store.interrupted_apply(draft)):
         with store.turn(draft):
             if journal.recover(draft):
-                _tell("an apply was cut short, and has been undone; its draft is whole")
+                tell("an apply was cut short, and has been undone; its draft is whole")
     status: int = arguments.action(arguments, context, draft)
     return status
 
@@ -77,7 +78,7 @@ def _list(arguments: argparse.Namespace, context: Context, chosen: Draft) -> int
             try:
                 changes = _compare(context, draft, []).changes
             except (UsageError, OSError) as error:
-                _tell(f"{draft.name}: {error}")
+                tell(f"{draft.name}: {error}")
                 continue
         started = draft.path("started")
         when = os.stat(started if os.path.exists(started) else draft.path()).st_mtime
@@ -91,7 +92,7 @@ def _list(arguments: argparse.Namespace, context: Context, chosen: Draft) -> int
 
 def _diff(arguments: argparse.Namespace, context: Context, draft: Draft) -> int:
     if not draft.exists():
-        _tell(_none(draft))
+        tell(_none(draft))
         return 0
     named = _named(arguments.paths, context, draft)
     with store.turn(draft):
@@ -104,7 +105,7 @@ def _diff(arguments: argparse.Namespace, context: Context, draft: Draft) -> int:
         _print_patch(row for edit in edits for row in patch.rows(edit))
     for name in named:
         if not _has_change(found, name):
-            _tell(f"the draft has no change to {name}")
+            tell(f"the draft has no change to {name}")
     _point_out(found)
     if not named:
         _point_out_history(made)
@@ -118,7 +119,7 @@ def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int
     named = _named(arguments.paths, context, draft)
     with store.turn(draft):
         if holder.lines_running(draft.path()):
-            _tell("nothing was applied: a line is running in the draft; wait for it to end")
+            tell("nothing was applied: a line is running in the draft; wait for it to end")
             return FAILED
         found = _compare(context, draft, named)
         _check_named(found, named)
@@ -126,7 +127,7 @@ def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int
             holder.stop(draft.path())  # a background job could still be writing
             found = _compare(context, draft, named)
         if _tell_conflicts(found):
-            _tell(
+            tell(
                 "nothing was applied, and the draft is kept; merge each conflict with `roshctl "
                 "draft diff PATH | git apply`, drop it with `roshctl draft discard PATH`, and "
                 "apply again"
@@ -146,14 +147,14 @@ def _apply(arguments: argparse.Namespace, context: Context, draft: Draft) -> int
         try:
             journal.commit(draft, found.changes)
         except journal.ChangedMeanwhile as error:
-            _tell(f"nothing was applied, and the draft is kept: {error} has just been changed")
+            tell(f"nothing was applied, and the draft is kept: {error} has just been changed")
             return FAILED
         except OSError as error:
             undone = not os.path.exists(store.interrupted_apply(draft))
             outcome = (
                 "nothing was applied" if undone else "`roshctl draft list` must undo the apply"
             )
-            _tell(f"{outcome}, and the draft is kept: {error}")
+            tell(f"{outcome}, and the draft is kept: {error}")
             return FAILED
         clearing.forget_applied(draft, found)
         if not named and not made.aside:
@@ -173,7 +174,7 @@ def _discard(arguments: argparse.Namespace, context: Context, chosen: Draft) -> 
         return _discard_paths(context, chosen, named)
     drafts = [draft for draft in store.beside(chosen) if arguments.all or draft == chosen]
     if not drafts:
-        _tell(_none(chosen))
+        tell(_none(chosen))
     for draft in drafts:
         with store.turn(draft):
             _log(context, draft, "discard", [])
@@ -187,7 +188,7 @@ def _discard_paths(context: Context, draft: Draft, named: list[str]) -> int:
         raise UsageError(_none(draft))
     with store.turn(draft):
         if holder.lines_running(draft.path()):
-            _tell("nothing was discarded: a line is running in the draft; wait for it to end")
+            tell("nothing was discarded: a line is running in the draft; wait for it to end")
             return FAILED
         _check_discardable(_compare(context, draft, named), named)
         _log(context, draft, "discard", named)
@@ -272,7 +273,7 @@ def _log(context: Context, draft: Draft, action: str, paths: list[str]) -> None:
     except audit.AuditError as error:
         raise UsageError(f"nothing was done: {error}") from None
     if warning:
-        _tell(warning)
+        tell(warning)
 
 
 def _print_patch(rows: Iterable[patch.Row]) -> None:
@@ -301,17 +302,17 @@ def _point_out(found: Comparison) -> None:
     for change in found.changes:
         is_folder = all(side.is_folder for side in (change.old, change.new) if side)
         if not is_folder and (reason := later.warning(change.path)):
-            _tell(f"takes effect later: {change.path} ({reason})")
+            tell(f"takes effect later: {change.path} ({reason})")
     for hold, reason in _HOLDS.items():
         if paths := [path for path, its_hold in found.held.items() if its_hold == hold]:
-            _tell(f"left out: {listing(paths)} ({reason})")
+            tell(f"left out: {listing(paths)} ({reason})")
 
 
 def _point_out_history(made: history.History) -> None:
     for subject in made.commits:
-        _tell(f"left out: the commit `{subject}` (only files are applied, so commit them yourself)")
+        tell(f"left out: the commit `{subject}` (only files are applied, so commit them yourself)")
     if made.aside:
-        _tell(
+        tell(
             f"left out: {', '.join(made.aside)} (this work stays in the draft; to apply it, first "
             "have a line bring it into the files)"
         )
@@ -323,14 +324,9 @@ def _tell_conflicts(found: Comparison) -> bool:
         reason = "the workspace has changed there since the draft did"
         if not change.base_known:
             reason += "; merge it by hand, since its patch would undo that change"
-        _tell(f"conflict: {change.path} ({reason})")
+        tell(f"conflict: {change.path} ({reason})")
     return bool(conflicts)
 
 
 def _files(number: int) -> str:
     return "1 file" if number == 1 else f"{number} files"
-
-
-def _tell(message: str) -> None:
-    sys.stdout.flush()
-    print(f"roshctl: {escape(message)}", file=sys.stderr)

@@ -23,6 +23,7 @@ from rosh.base.patterns import matches
 from rosh.base.text import escape
 from rosh.core.context import load_context
 from rosh.core.decide import decide
+from rosh.ctl.output import tell
 from rosh.policy import load
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -62,9 +63,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{path}: not a regular file")
     if arguments.folder:
         arguments.folder = os.path.normpath(os.path.join(process.folder(), arguments.folder))
-    log = Trail(path, _note, owner)
+    log = Trail(path, tell, owner)
     if not log.found and not arguments.follow:
-        _note(f"nothing has been logged to {path} yet")
+        tell(f"nothing has been logged to {path} yet")
     records: Iterable[LogRecord] = (r for r in log.read() if _wanted(r, arguments))
     if arguments.summary:
         _summarise(records, arguments, own=owner is None)
@@ -89,7 +90,7 @@ def _other_account(name: str | None) -> pwd.struct_passwd | None:
     try:
         account = pwd.getpwnam(name)
     except KeyError:
-        _note(f"there is no account `{name}`, so this searches your own log")
+        tell(f"there is no account `{name}`, so this searches your own log")
         return None
     return account if account.pw_uid != 0 else None
 
@@ -185,7 +186,3 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
     return int(text)
-
-
-def _note(text: str) -> None:
-    print(f"roshctl: {escape(text)}", file=sys.stderr, flush=True)

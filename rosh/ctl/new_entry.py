@@ -11,7 +11,7 @@ from rosh.advice import wording
 from rosh.advice.change import Change
 from rosh.advice.trial import Trials
 from rosh.base.errors import UsageError
-from rosh.base.text import escape
+from rosh.ctl.output import say
 from rosh.policy import drafting, editing, manuals
 from rosh.policy.model import Rule
 from rosh.policy.validation import checked_toml
@@ -91,9 +91,8 @@ def save(name: str, text: str, policy_file: str) -> None:
         for key, value in (options | subcommands).items()
         if "OUTPUT" in key or (isinstance(value, dict) and "refuse" in value)
     ]
-    for row in (
+    say(
         f"created {path}: {len(options)} options, {len(subcommands)} subcommands",
         f"Refused, since they seem to write: {', '.join(refused) or 'none'}",
         f"The rest of {name} is allowed, in the kernel sandbox. The file says how to finish it.",
-    ):
-        print(escape(row))
+    )

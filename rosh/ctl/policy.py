@@ -1,29 +1,26 @@
-"""roshctl policy: list, show, edit, import and test policies."""
+"""roshctl policy: list, show, import and test policies. own_policy.py has the edits."""
 
 import argparse
-import fcntl
 import json
 import os
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 
-from rosh.advice import wording
-from rosh.advice.change import Change
-from rosh.advice.trial import Trials
-from rosh.base import process, resources, settings_file
-from rosh.base.errors import PolicyError, UsageError
+from rosh.base import process, resources
+from rosh.base.errors import USAGE, PolicyError, UsageError
 from rosh.base.text import escape
-from rosh.core.context import load_context, under
+from rosh.core.context import under
 from rosh.core.decide import decide
 from rosh.core.environment import find_workspace
 from rosh.core.gaps import OPEN_OUTSIDE
+from rosh.ctl import own_policy
+from rosh.ctl.output import say, tell
 from rosh.judge.judgement import Judgement
 from rosh.policy import examples, layers, limits, merge
-from rosh.policy.files import present, read_bytes, read_toml
-from rosh.policy.model import Policy, Rule, Table
+from rosh.policy.files import read_bytes, read_toml
+from rosh.policy.model import Policy, Rule
 from rosh.policy.stack import Stack
 from rosh.run.limits import machine
 from rosh.run.permit import Limits
@@ -44,11 +41,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     action("list", _list, "name the shipped policies, and the files in force")
     show = action("show", _show, "print the merged policy, each rule with its file")
-    action("init", _init, "create your own policy file")
-    use = action("use", _use, "choose your policy and opt-in files")
+    action("init", own_policy.init, "create your own policy file")
+    use = action("use", own_policy.use, "choose your policy and opt-in files")
     use.add_argument("names", nargs="+", metavar="NAME", help="from `roshctl policy list`")
     for verdict in ("allow", "ask", "deny"):
-        edit = action(verdict, _edit, f"add a rule to your own policy file: {verdict}")
+        edit = action(verdict, own_policy.add, f"add a rule to your own policy file: {verdict}")
         edit.add_argument("pattern", metavar="PATTERN", help="in quotes: 'git push *'")
         edit.add_argument("--path", action="store_true", help="the pattern is over paths")
         edit.add_argument("--reason", metavar="TEXT", help="shown with a refusal")
@@ -59,7 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 action="store_true",
                 help="run it outside the sandbox, free to write",
             )
-    new = action("new", _new, "draft an entry for a program from its --help")
+    new = action("new", own_policy.new, "draft an entry for a program from its --help")
     new.add_argument("program", metavar="PROGRAM")
     convert = action("import", _import, "print another tool's rules as rosh TOML")
     convert.add_argument("file", metavar="FILE")
@@ -82,16 +79,12 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _say(*rows: str) -> None:
-    print("\n".join(map(escape, rows)))
-
-
 def _stack(choice: str | None) -> tuple[Stack, dict[str, str]]:
     environment = process.environment()
     folder = process.folder()
     stack = Stack(choice, environment, find_workspace(folder, environment.get("HOME")) or folder)
     if stack.locked and choice:
-        print("roshctl: the system policy is locked, so --policy is ignored", file=sys.stderr)
+        tell("the system policy is locked, so --policy is ignored")
     return stack, environment
 
 
@@ -99,32 +92,32 @@ def _list(_: argparse.Namespace) -> int:
     paths = {name: layers.shipped(name) or "" for name in layers.shipped_names()}
     width = max(map(len, paths))
     for title, bases in (("Policies, for --policy:", True), ("Opt-in files, for extends:", False)):
-        _say(title)
+        say(title)
         for name, path in paths.items():
             if layers.is_base(path) == bases:
-                _say(f"  {name:{width}}  {read_toml(path, 'policy').get('summary', '')}")
+                say(f"  {name:{width}}  {read_toml(path, 'policy').get('summary', '')}")
     stack = _stack(None)[0]
-    _say(f"In force here: {stack.name}{' (locked)' if stack.locked else ''}")
-    _say(*(f"  {layer.kind:8} {layer.path}" for layer in stack.layers))
+    say(f"In force here: {stack.name}{' (locked)' if stack.locked else ''}")
+    say(*(f"  {layer.kind:8} {layer.path}" for layer in stack.layers))
     return 0
 
 
 def _show(arguments: argparse.Namespace) -> int:
     stack, environment = _stack(arguments.policy)
     policy = merge(stack, stack.layers, environment)
-    _say(f"# policy {policy.name}, from:", *(f"#   {file}" for file in policy.files), "")
-    _say(*(f"{key} = {_toml(getattr(policy, key))}" for key in _SETTINGS))
+    say(f"# policy {policy.name}, from:", *(f"#   {file}" for file in policy.files), "")
+    say(*(f"{key} = {_toml(getattr(policy, key))}" for key in _SETTINGS))
     for key in _TABLES:
         if rules := getattr(policy, key):
-            _say("", f"[{key}]", *_rule_rows(rules))
+            say("", f"[{key}]", *_rule_rows(rules))
     for key, table in (
         ("variables", policy.variables._asdict()),
         ("environment", policy.environment),
         ("without_overlay", policy.without_overlay),
     ):
-        _say("", f"[{key}]", *(f"{name} = {_toml(value)}" for name, value in table.items()))
-    _say("", "[limits]", *_limit_rows(policy))
-    _say("", f"# {len(policy.commands)} programs are described: {' '.join(policy.commands)}")
+        say("", f"[{key}]", *(f"{name} = {_toml(value)}" for name, value in table.items()))
+    say("", "[limits]", *_limit_rows(policy))
+    say("", f"# {len(policy.commands)} programs are described: {' '.join(policy.commands)}")
     return 0
 
 
@@ -151,127 +144,28 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _own_file() -> str:
-    if layers.is_locked():
-        raise UsageError(
-            "the system policy is locked, so your own file would be ignored; "
-            f"an administrator can edit {layers.SYSTEM_FOLDER}"
-        )
-    return layers.user_file(process.environment())
-
-
-def _init(_: argparse.Namespace) -> int:
-    from rosh.policy.editing import TEMPLATE
-
-    path = _own_file()
-    if present(path):
-        raise UsageError(f"{path} already exists, and was left as it is")
-    settings_file.write(path, TEMPLATE)
-    _say(f"created {path}")
-    return 0
-
-
-def _edit(arguments: argparse.Namespace) -> int:
-    from rosh.policy.editing import add_rule
-
-    path, pattern, verdict = _own_file(), arguments.pattern.strip(), arguments.action
-    if not pattern or not f"{pattern}{arguments.reason}".isprintable():
-        raise UsageError("a pattern cannot be empty, and it and its reason must be printable text")
-    if arguments.unconfined and arguments.path:
-        raise UsageError("--unconfined is for a pattern over commands, not over paths")
-    details: Table = {"reason": arguments.reason} if arguments.reason else {}
-    if arguments.unconfined:
-        details["confine"] = False
-    with _alone_with(path):
-        rule = {"verdict": verdict, **details} if details else verdict
-        add_rule(path, "paths" if arguments.path else "rules", pattern, rule)
-    _say(f'{path}: {_toml(pattern)} = "{verdict}"')
-    if arguments.unconfined:
-        _say("It runs outside the sandbox, with all of your rights.")
-    elif verdict == "allow" and not arguments.path:
-        _say(*_outlook(pattern))
-    return 0
-
-
-def _outlook(pattern: str) -> list[str]:
-    """What a command that only a rule allows can do, and what it would take to do more."""
-    rows = ["It runs confined: it cannot write, and has no network and no sockets."]
-    if "*" not in pattern:
-        rows.append(f"The rule matches only these exact words; '{pattern} *' takes any arguments.")
-    trials, words = Trials(load_context(process.environment(), process.folder())), pattern.split()
-    if opt_ins := trials.opt_ins_for(words[:1]):
-        rows.append(f"So {words[0]} will not reach its service. Its reading forms do after:")
-        rows.append(f"  {wording.command(Change(opt_ins), trials)}")
-    elif trials.reaches_out(words):
-        rows.append(f"So {words[0]} will fail. This lifts the sandbox for it, also for changes:")
-        rows.append(f"  {wording.command(Change(unconfined=(pattern,)), trials)}")
-    return rows
-
-
-def _use(arguments: argparse.Namespace) -> int:
-    from rosh.policy.editing import use
-
-    path, names = _own_file(), list(dict.fromkeys(arguments.names))
-    for name in names:
-        if layers.is_file(name):
-            raise UsageError(f"`{name}` is a file; add it to `extends` in {path}")
-        if not layers.shipped(name):
-            raise UsageError(layers.unknown(name))
-    with _alone_with(path):
-        before = use(path, names)
-    _say(f"{path}: extends = {_toml(names)}")
-    if dropped := [name for name in before if name not in (*names, "readonly")]:
-        both = " ".join(dict.fromkeys([*before, *names]))
-        _say(f"No longer in use: {', '.join(dropped)}. To add instead: roshctl policy use {both}")
-    if chosen := process.environment().get("ROSH_POLICY"):
-        _say(f"ROSH_POLICY is set, so this shell stays with {chosen}; opt-in files still apply.")
-    return 0
-
-
-def _new(arguments: argparse.Namespace) -> int:
-    from rosh.ctl import new_entry
-
-    path = _own_file()
-    text = new_entry.draft(arguments.program, process.environment(), process.folder())
-    with _alone_with(path):
-        new_entry.save(arguments.program, text, path)
-    return 0
-
-
-@contextmanager
-def _alone_with(path: str) -> Iterator[None]:
-    """Of two edits at once, neither may be lost."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    folder = os.open(os.path.dirname(path), os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
-
-
 def _import(arguments: argparse.Namespace) -> int:
     from rosh.policy.editing import as_toml
     from rosh.policy.importers import convert
 
     conversion = convert(arguments.file, read_bytes(arguments.file))
     gaps = [*conversion.gaps, *([OPEN_OUTSIDE] if conversion.opens_outside else [])]
-    for note in map(escape, [*conversion.notes, *(f"warning: {gap}" for gap in gaps)]):
-        print(f"roshctl: {note}", file=sys.stderr)
-        print(f"# {note}")
+    for note in (*conversion.notes, *(f"warning: {gap}" for gap in gaps)):
+        tell(note)
+        say(f"# {note}")
     print(as_toml(conversion.table), end="")
     return 0
 
 
 def _schema(_: argparse.Namespace) -> int:
-    _say(f"{resources.SCHEMAS}/policy.json")
+    say(f"{resources.SCHEMAS}/policy.json")
     return 0
 
 
 def _cache(_: argparse.Namespace) -> int:
     if os.geteuid() != layers.ADMINISTRATOR or not layers.system_files(everyone=True):
         raise UsageError(f"this is for root, once there is a policy in {layers.SYSTEM_FOLDER}")
-    _say(f"cached {layers.fill_system_cache()} files in {layers.system_cache().folder}")
+    say(f"cached {layers.fill_system_cache()} files in {layers.system_cache().folder}")
     return 0
 
 
@@ -301,8 +195,10 @@ def _test(arguments: argparse.Namespace) -> int:
                     counts["broken"] += 1
                     print("roshctl:", *map(escape, str(error).split("\n")), file=sys.stderr)
     broken = f", {counts['broken']} entries could not be read" if counts["broken"] else ""
-    _say(f"{stack.name}: {counts['passed']} examples passed, {counts['failed']} failed{broken}")
-    return 2 if broken else 1 if counts["failed"] else 0
+    say(f"{stack.name}: {counts['passed']} examples passed, {counts['failed']} failed{broken}")
+    if broken:
+        return USAGE
+    return 1 if counts["failed"] else 0
 
 
 def _checker(
@@ -321,7 +217,7 @@ def _try(example: examples.Example, check: Callable[[str], Judgement]) -> str:
         return "passed"
     wanted = "allowed" if example.allowed else "refused"
     found = "a syntax error" if judgement.syntax else judgement.basis or judgement.verdict
-    _say(f"{example.source}: should be {wanted}, but is {found}: {example.line}")
+    say(f"{example.source}: should be {wanted}, but is {found}: {example.line}")
     if judgement.reasons:
-        _say(f"  {judgement.reasons[0].message}")
+        say(f"  {judgement.reasons[0].message}")
     return "failed"

@@ -17,6 +17,7 @@ from rosh.clients.agents import AGENTS, Way
 from rosh.clients.plans import Wish
 from rosh.ctl import login
 from rosh.ctl.changes import Change, apply, edit, read
+from rosh.ctl.output import say
 from rosh.policy.layers import is_file
 from rosh.session import Session
 
@@ -225,4 +226,4 @@ def _apply(changes: list[Change], folders: list[str]) -> None:
 
 
 def _say(text: str) -> None:
-    print("\n".join(map(escape, text.split("\n"))))
+    say(*text.split("\n"))

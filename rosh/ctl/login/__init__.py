@@ -9,6 +9,7 @@ from rosh.base.text import escape
 from rosh.ctl.changes import Change, apply, edit, read
 from rosh.ctl.login import accounts, files, groups, sshd
 from rosh.ctl.login.files import BASES, SHELL, SHELLS, SSHD_CONFIG, Choices, Record
+from rosh.ctl.output import say
 from rosh.policy import layers
 
 _RELOAD = "reload sshd: systemctl reload ssh (or sshd)"
@@ -58,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
             files.tidy()
     else:
         notes = ["Nothing was changed. To make these changes, run this as root with --write."]
-    print("", *map(escape, [*notes, *advice]), sep="\n")
+    say("", *notes, *advice)
     return 0
 
 

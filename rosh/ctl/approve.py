@@ -9,7 +9,8 @@ from rosh.base.errors import UsageError
 from rosh.policy import load
 from rosh.review import config
 from rosh.review.answer import LOCKED, console_folder
-from rosh.review.console import Console, Desk
+from rosh.review.console import Console
+from rosh.review.desk import Desk
 from rosh.review.grants import Grants
 
 

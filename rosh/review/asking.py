@@ -16,7 +16,7 @@ def put(decision: Decision, own_terminal: bool) -> Answer:
     if not decision.approvable:
         return Answer(remark=LOCKED if own_terminal and decision.context.policy.locked else None)
     if own_terminal and (terminal := _terminal()) is not None:
-        from rosh.review.console import ask_here
+        from rosh.review.own_terminal import ask_here
 
         return ask_here(decision, terminal)
     if has_console(environment):

@@ -1,4 +1,4 @@
-"""The two places where a person answers: the console of `roshctl approve`, and `rosh --ask`."""
+"""The console of `roshctl approve`, which takes waiting lines from its sockets."""
 
 import asyncio
 import contextlib
@@ -8,129 +8,27 @@ import pwd
 import secrets
 import signal
 import socket
-import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TextIO
 
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import Layout, Window
 from prompt_toolkit.layout.controls import FormattedTextControl
 
 from rosh import __version__
-from rosh.base import user
-from rosh.base.errors import PolicyError
-from rosh.core.decide import Decision
 from rosh.review import group, transport
-from rosh.review.analysis import Analysis
 from rosh.review.answer import SOCKET, Answer
-from rosh.review.config import Config, load
-from rosh.review.dialog import BLOCKED, REFUSED, Dialog, Waiting
+from rosh.review.desk import Desk
+from rosh.review.dialog import Dialog, Waiting
 from rosh.review.display import application
-from rosh.review.grants import Grants
-from rosh.review.preview import Row, sentence, take, wrap
 from rosh.review.request import Request
-from rosh.review.trial import Attempt, Trial
+from rosh.review.trial import Trial
 
 _LARGEST_REQUEST = 64 * 1024 * 1024
 _SOCKET_CHECK = 0.5  # seconds between two looks at whether the socket is still there
 _IDLE = "Waiting for lines that need approval. Ctrl-C closes the console."
 _LEFT = "its caller stopped waiting"
 _Admit = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[Waiting | None]]
-_own_grants = Grants()  # of `rosh --ask`, until that shell ends
-
-
-class Desk:
-    """The terminal at which a person answers, and the `always` answers that they have given."""
-
-    def __init__(
-        self, config: Config, terminal: TextIO, environment: Mapping[str, str], grants: Grants
-    ) -> None:
-        self.config, self.terminal, self.environment = config, terminal, environment
-        self.grants = grants
-
-    async def receive(self, request: Request, caller: str) -> Waiting:
-        """Start a line's clock, and settle it at once if that takes no question."""
-        loop = asyncio.get_running_loop()
-        analysis = Analysis(request.masked, request.label, self.config, self.environment)
-        deadline = loop.time() + self.config.timeout
-        waiting = Waiting(request, caller, analysis, loop.create_future(), deadline)
-        late = Answer(remark=f"nobody answered within {self.config.timeout:g} s")
-        clock = loop.call_at(deadline, waiting.settle, late)
-        waiting.answer.add_done_callback(lambda _: clock.cancel())
-        await self.settle_unasked(waiting)
-        return waiting
-
-    async def settle_unasked(self, waiting: Waiting) -> None:
-        granted = self.grants.cover(waiting.request)
-        unrated = waiting.analysis.rating is None and not waiting.analysis.blocked
-        if granted and unrated and self.config.auto_block_unsafe:
-            await waiting.analysis.rate()  # a pattern covers lines that nobody has rated
-        if waiting.analysis.blocked:
-            waiting.settle(Answer(remark=BLOCKED))
-        elif granted and not waiting.answer.done():
-            waiting.remembered = True
-            waiting.settle(Answer(approver=user.name()))
-
-    def report(self, waiting: Waiting) -> None:
-        """Leave the line and its answer in the terminal's history."""
-        heading = f"{time.strftime('%H:%M:%S')} {waiting.caller}: {_outcome(waiting)}"
-        self.write(take(wrap(heading, self.width), 2))
-        self.write(take(wrap(waiting.request.text, self.width, head="  "), 2))
-
-    @property
-    def width(self) -> int:
-        return (os.get_terminal_size(self.terminal.fileno()).columns or 80) - 1
-
-    def write(self, rows: Iterable[Row]) -> None:
-        self.terminal.writelines("".join(text for _, text in row) + "\n" for row in rows)
-        self.terminal.flush()
-
-
-def _outcome(waiting: Waiting) -> str:
-    answer = waiting.answer.result()
-    if not answer.approver:
-        return f"not run, {answer.remark}"
-    return "approved by an earlier `a`" if waiting.remembered else "approved"
-
-
-def ask_here(decision: Decision, descriptor: int) -> Answer:
-    """Ask at this shell's own terminal, and close the descriptor. Standard output is the line's."""
-    environment = decision.context.inherited
-    with open(descriptor, "w", errors="backslashreplace") as terminal:
-        try:
-            desk = Desk(load(environment), terminal, environment, _own_grants)
-            return asyncio.run(_ask_one(desk, decision))
-        except PolicyError as error:
-            return Answer(remark=f"the question cannot be asked: {error}")
-
-
-async def _ask_one(desk: Desk, decision: Decision) -> Answer:
-    waiting = await desk.receive(Request.make(decision), "rosh")
-    waiting.start_trial = lambda: _try_here(decision, waiting)
-    if not waiting.answer.done():
-        try:
-            await Dialog(waiting, desk.grants, desk.terminal, desk.environment).run()
-        except EOFError:
-            waiting.settle(Answer(remark=REFUSED))
-    if waiting.answer.result().approver:  # the question has been erased, or was never shown
-        desk.write(sentence(f"rosh: {_outcome(waiting)}, so it runs unconfined", desk.width))
-    return waiting.answer.result()
-
-
-def _try_here(decision: Decision, waiting: Waiting) -> None:
-    loop, attempt = asyncio.get_running_loop(), Attempt(decision)
-
-    def show() -> None:
-        loop.remove_reader(attempt)
-        waiting.trial = attempt.result()
-
-    def end(_: object) -> None:
-        loop.remove_reader(attempt)
-        attempt.close()
-
-    loop.add_reader(attempt, show)
-    waiting.answer.add_done_callback(end)
 
 
 class Console:

@@ -24,8 +24,9 @@ from rosh.review.analysis import Analysis
 from rosh.review.answer import Answer
 from rosh.review.display import application, is_dumb
 from rosh.review.grants import Grants, describe, offered
-from rosh.review.preview import WARNING, Row, preview, sentence, trial_rows
+from rosh.review.preview import preview, trial_rows
 from rosh.review.request import Request
+from rosh.review.rows import WARNING, Row, sentence
 from rosh.review.trial import Trial
 from rosh.review.viewer import Viewing
 

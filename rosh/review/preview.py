@@ -1,8 +1,6 @@
-"""A question as rows of styled text. All outside text passes through `wrap`, which escapes."""
+"""What a question shows: the line, its risk, its explanation, and what a trial found."""
 
 from collections.abc import Iterator
-
-from wcwidth import wcwidth
 
 from rosh.base.text import escape
 from rosh.review import chinese
@@ -10,54 +8,10 @@ from rosh.review.analysis import Analysis, Rating
 from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, Part
 from rosh.review.models import CallError
 from rosh.review.request import Request
+from rosh.review.rows import Row, sentence, take, wrap
 from rosh.review.trial import Trial
 
-Row = list[tuple[str, str]]  # prompt-toolkit's style, and the text
-
-WARNING = "ansiyellow bold"
-_DIM = "ansibrightblack"
 _COLOURS = {SAFE_RO: "ansigreen", SAFE_RW: "ansicyan", UNKNOWN: "ansiyellow", UNSAFE: "ansired"}
-
-
-def wrap(text: str, width: int, style: str = "", head: str = "", more: str = "") -> Iterator[Row]:
-    """Rows of at most `width` cells, the first after `head` and the others after `more`.
-
-    An escaped character is in reverse video, which tells it from a backslash that was typed.
-    """
-    row, used = [(_DIM, head)], len(head)
-    for character in text:
-        shown = escape(character)
-        cells = max(1, wcwidth(shown)) if shown == character else len(shown)
-        if used + cells > width and len(row) > 1:
-            yield row
-            row, used = [(_DIM, more.ljust(len(head)))], len(head)
-        row.append((style if shown == character else "reverse", shown))
-        used += cells
-    yield row
-
-
-def sentence(
-    text: str, width: int, style: str = "", head: str = "", more: str = ""
-) -> Iterator[Row]:
-    """Like `wrap`, for prose: a row ends at a space where there is one in its second half."""
-    for paragraph in text.split("\n"):
-        while paragraph:
-            row = next(wrap(paragraph, width, style, head))
-            taken = len(row) - 1
-            space = paragraph.rfind(" ", taken // 2, taken + 1) if taken < len(paragraph) else -1
-            yield row[: space + 1] if space > 0 else row
-            paragraph = paragraph[space + 1 if space > 0 else taken :]
-            head = more.ljust(len(head))
-
-
-def take(rows: Iterator[Row], most: int) -> list[Row]:
-    """At most that many rows, the last of which ends in a mark if there were more."""
-    taken = [row for _, row in zip(range(most + 1), rows, strict=False)]
-    if len(taken) > most > 0:
-        last = taken[most - 1]
-        full = len(last) > 8
-        taken[most - 1] = [*(last[:-6] if full else last), (WARNING, " [...]")]
-    return taken[:most]
 
 
 def preview(request: Request, title: str, analysis: Analysis, width: int, height: int) -> list[Row]:

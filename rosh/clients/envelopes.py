@@ -83,7 +83,7 @@ class Hooked(Record):
 
 
 def carry(session: Session, text: str, streams: Streams) -> int:
-    """Carry the line inside an envelope, or the text as it stands if it is no envelope."""
+    """Carry the line inside an envelope, or the text as it stands if it is not an envelope."""
     if envelope := gemini(text):
         status = session.carry(envelope.line, streams).result.status
         # Gemini CLI reports an error if its list of background jobs is missing.

@@ -48,6 +48,8 @@ class Plan(NamedTuple):
 
 
 class Wish(NamedTuple):
+    """What the person has asked `roshctl setup` for."""
+
     client: str
     way: Way
     policy: str | None
@@ -96,8 +98,10 @@ def server(policy: str | None) -> dict[str, Any]:
 
 
 def _shell_script(wish: Wish, environment: Mapping[str, str], steps: str = "") -> tuple[str, str]:
-    """The client's shell is a script and not a link. If rosh is ever removed, a script fails,
-    while the client would pass over a broken link and quietly run plain bash."""
+    """The path and the text of the script that the client starts as its shell.
+
+    If rosh is removed, a script fails. A client would skip a broken link, and run plain bash.
+    """
     # Gemini CLI and Claude Code take only a shell that is named bash.
     name = "bash" if wish.client in ("gemini", "claude") else "rosh"
     text = f'{_heading(wish)}{steps}exec {programs.rosh(wish.policy)} "$@"\n'
@@ -142,7 +146,8 @@ def _extension(wish: Wish, folder: str, environment: Mapping[str, str]) -> dict[
     scripts: dict[str, str] = {}
     settings: dict[str, Any] = {"hook": programs.roshctl(wish.policy, "hook", wish.client)}
     if wish.client == "pi":
-        shell, scripts[shell] = _shell_script(wish, environment)
+        shell, text = _shell_script(wish, environment)
+        scripts[shell] = text
         settings |= {"rosh": shell, "bash": find_bash(), "description": _TOOL}
     source = (_PLUGINS / f"{wish.client}.js").read_text()
     place = f"{folder}/{'extensions' if wish.client == 'pi' else 'plugins'}/rosh.js"

@@ -70,7 +70,7 @@ def fault(record: Record) -> str | None:
             return f"`{switch}` in {path} switches it off"
         if record.way == "mcp" and not importlib.util.find_spec("mcp"):
             return NO_MCP
-        if path.endswith("/hooks.json") and setting.keys[-1] == "PreToolUse":
+        if path.endswith("/hooks.json") and setting.keys[-1] == "PreToolUse":  # only Codex's
             return _untrusted(setting, str(text))
     return None
 

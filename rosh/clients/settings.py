@@ -14,7 +14,7 @@ class Setting(NamedTuple):
     value: Any
     listed: bool = False  # the value is one item of the list at those keys
     comments: bool = False  # the client reads comments and trailing commas
-    mark: bool = True  # the client reads a byte order mark
+    mark: bool = True  # the client accepts a byte order mark
     empty: str = "{}\n"  # what a new file starts with
 
 

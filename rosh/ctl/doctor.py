@@ -65,7 +65,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     attempts = probe.attempt_all()
-    findings = [*_kernel(attempts), _bash(), *_setting(arguments.policy, process.environment())]
+    findings = [*_kernel(attempts), _bash()]
+    findings += _surroundings(arguments.policy, process.environment())
     failed = list(dict.fromkeys(finding.check for finding in findings if finding.level == "fail"))
     if arguments.json:
         report = {
@@ -95,7 +96,7 @@ def _show(findings: list[Finding], failed: list[str]) -> None:
 
 def _kernel(attempts: list[probe.Attempt]) -> Iterator[Finding]:
     if obstacle := sandbox.obstacle():
-        detail = f"there is no sandbox, since {obstacle}\nonly the verdict stands behind a line"
+        detail = f"there is no sandbox, since {obstacle}\nonly the policy keeps a line from writing"
         yield Finding("kernel", "fail", detail, _FIXES[obstacle.code])
         return
     level = sandbox.system().level()
@@ -122,7 +123,7 @@ def _attempted(attempt: probe.Attempt) -> Finding:
     if attempt.error or not attempt.unconfined:
         why = attempt.error or f"even an unconfined line cannot {action}"
         fix = "the probes need bash, chmod, /proc, a writable TMPDIR and a loopback that is up"
-        return Finding(name, "fail", f"nothing is shown: {why}", fix)
+        return Finding(name, "fail", f"this could not be tested: {why}", fix)
     detail = f"a confined line {'can' if attempt.confined else 'cannot'} {action}"
     if attempt.confined == attempt.harmful:
         fix = "do not rely on rosh here; report this output, with `uname -a`, to its maintainers"
@@ -145,7 +146,7 @@ def _bash() -> Finding:
     return Finding("bash", "ok", detail)
 
 
-def _setting(choice: str | None, inherited: Mapping[str, str]) -> Iterator[Finding]:
+def _surroundings(choice: str | None, inherited: Mapping[str, str]) -> Iterator[Finding]:
     """What depends on the account, its environment and the folder."""
     folder = process.folder()
     workspace = find_workspace(folder, inherited.get("HOME"))
@@ -171,7 +172,7 @@ def _failure(check: str, error: Exception, fix: str) -> Finding:
 
 
 def _workspace(workspace: str) -> Iterator[Finding]:
-    """Landlock's rules hang on inodes, and some file systems, such as 9p, do not keep those."""
+    """Landlock ties its rules to inodes, which are not stable on some file systems, such as 9p."""
     tried = [a for a in probe.attempt_in(workspace) if a.unconfined and not a.error]
     if not tried:
         yield Finding("workspace", "note", f"nothing could be tried in {workspace}")
@@ -200,7 +201,7 @@ def _apparmor_fix(program: str) -> str | None:
 
 def _overlay(path: str, workspace: str | None) -> Finding:
     if program := bubblewrap.find(path, workspace):
-        bubblewrap.forget(program, workspace)  # an earlier success shows nothing about now
+        bubblewrap.forget(program, workspace)  # try it afresh, and trust no cached success
     if obstacle := overlay.obstacle(path, workspace):
         detail = f"{obstacle}\nwithout it there are no drafts, and `dev` can write only to TMPDIR"
         fix = _apparmor_fix(program) if program and obstacle.code == "no-namespaces" else None

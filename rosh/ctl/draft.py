@@ -251,15 +251,15 @@ def _check_discardable(found: Comparison, named: list[str]) -> None:
         for file in files:
             if file != name and inside(name, file):
                 raise UsageError(
-                    f"nothing was discarded: {escape(file)} is no folder in the draft, so name it "
-                    f"in place of {escape(name)}"
+                    f"nothing was discarded: {escape(file)} is not a folder in the draft, so name "
+                    f"it in place of {escape(name)}"
                 )
         if name != ".git" and not _has_change(found, name):
             raise UsageError(f"nothing was discarded: the draft has no change to {escape(name)}")
 
 
 def _has_change(found: Comparison, name: str) -> bool:
-    """Whether the draft has a change at or below a path, be it one that cannot be applied."""
+    """Whether the draft has a change at or below a path, even one that cannot be applied."""
     paths = [*found.held, *(change.path for change in found.changes)]
     return any(inside(path, name) for path in paths)
 
@@ -277,7 +277,7 @@ def _log(context: Context, draft: Draft, action: str, paths: list[str]) -> None:
 
 
 def _print_patch(rows: Iterable[patch.Row]) -> None:
-    """A line wrote this text, so a terminal gets none of its control characters."""
+    """The text is not trusted, so its control characters are spelled out for a terminal."""
     if not sys.stdout.isatty():
         sys.stdout.buffer.writelines(row + b"\n" for _, row in rows)
         return

@@ -65,7 +65,7 @@ def _event(data: bytes) -> Event:
     except ValueError as error:
         raise UsageError(f"its input is not JSON ({error})") from None
     if not isinstance(event, dict):
-        raise UsageError("its input is no object with a `tool_name`")
+        raise UsageError("its input is not a JSON object with a `tool_name`")
     return event
 
 

@@ -93,13 +93,9 @@ def run(arguments: argparse.Namespace) -> int:
     _say(f"\nThe boundary:\n{guidance.boundary(wish)}")
     if obstacle := session.context.no_sandbox:
         _say(f"There is no kernel sandbox here, since {obstacle}; see roshctl doctor.")
-    again = [
-        "roshctl",
-        "setup",
-        client,
-        "--instructions",
-        *(["--policy", policy] if policy else []),
-    ]
+    again = ["roshctl", "setup", client, "--instructions"]
+    if policy:
+        again += ["--policy", policy]
     _say(f"\nTo tell the agent what to expect: {shlex.join(again)}")
     return 0
 
@@ -124,7 +120,7 @@ def _way(arguments: argparse.Namespace, environment: Mapping[str, str]) -> Way:
         return agent.planning
     if arguments.client == "gemini" and not chosen:
         earlier = records.load("gemini", environment)
-        if earlier and not earlier.plan.setting:  # gemini-rosh alone gains no hook unasked
+        if earlier and not earlier.plan.setting:  # it was set up with --shell, so add no hook
             return "shell"
     return chosen or agent.ways[0]
 
@@ -141,14 +137,16 @@ def _set_up(wish: Wish, environment: Mapping[str, str], write: bool, proof: str)
     """An earlier setup is taken back in the same step, so that the two never pile up."""
     client = wish.client
     plan, earlier = plans.plan(wish, environment), records.load(client, environment)
-    texts, before = _taken_back(earlier) if earlier else {}, None
+    texts = _taken_back(earlier) if earlier else {}
+    before = None  # the settings file's text without rosh, which --undo restores
     for path, script in plan.scripts.items():
-        if path not in texts and plans.SIGNATURE not in (read(path) or plans.SIGNATURE):
+        if path not in texts and (existing := read(path)) and plans.SIGNATURE not in existing:
             raise UsageError(f"{path} is not roshctl's own; move it away first")
         texts[path] = script
     if plan.setting:
         file = os.path.realpath(plan.setting.file)
-        now, same = _read(file), not earlier or earlier.plan.setting == plan.setting
+        now = _read(file)
+        same = not earlier or earlier.plan.setting == plan.setting
         before = settings.without(texts.pop(file, now), plan.setting)
         texts[file] = settings.applied(now if same else before, plan.setting)
     changes = _changes(texts, plan.scripts)
@@ -221,7 +219,7 @@ def _apply(changes: list[Change], folders: list[str]) -> None:
         raise UsageError(f"{error}\nThe changes above were not made.") from None
     finally:
         for folder in reversed(folders):
-            with suppress(OSError):  # only an empty one goes
+            with suppress(OSError):  # a folder that is not empty stays
                 os.rmdir(folder)
 
 

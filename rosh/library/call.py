@@ -42,7 +42,7 @@ class Call:
         self.asking = False  # it waits for the caller's answer to a question
 
     def cancel(self) -> None:
-        """From another thread. The call's own thread then gets Interrupted."""
+        """Call this from another thread. The call's own thread then gets Interrupted."""
         with self._lock:
             self._cancelled = True
             if self._worker:

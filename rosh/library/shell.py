@@ -1,4 +1,4 @@
-"""The Shell itself."""
+"""`rosh.Shell`: it checks its arguments, keeps the state, and hands each line to a worker."""
 
 import asyncio
 import inspect
@@ -27,7 +27,7 @@ class Shell:
     """A shell that keeps its folder and variables from line to line.
 
     Any thread or task may use it at any time. Making one raises PolicyError for a policy that
-    cannot be used, as does a later call if the policy's files have been spoilt since.
+    cannot be used, as does a later call if the policy's files have gained an error since.
     """
 
     def __init__(
@@ -176,7 +176,10 @@ class Shell:
         return gathered(stdout, stderr, ending)
 
     def _keep(self, before: State, after: State) -> None:
-        """A line that changed nothing must not undo the `cd` of one that ran beside it."""
+        """Take over a line's last state, or only its status if it changed nothing else.
+
+        Otherwise it would undo the `cd` of a line that ran at the same time.
+        """
         with self._lock:
             unchanged = after._replace(status=before.status) == before
             self._state = self._state._replace(status=after.status) if unchanged else after

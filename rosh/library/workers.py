@@ -23,13 +23,13 @@ _MOST_IDLE = 8
 # It is replaced after this many calls, by one that finds the policy in the cache. The number
 # doubles each time, because every worker is heavy where the cache cannot be written.
 _FIRST_REPLACEMENT = 8
-_PATIENCE = 5.0  # seconds to wait for a worker to end; its line is killed after the first
+_PATIENCE = 5.0  # seconds that a worker has to end its line and exit, before it is killed
 
 
 class Worker:
     def __init__(self, settings: Mapping[str, object]) -> None:
         self.calls = 0
-        self.heavy = False  # a new one would run lines faster
+        self.heavy = False  # see _FIRST_REPLACEMENT
         self.channel, theirs = socket.socketpair()
         self.channel.settimeout(None)  # the caller may have set a default
         self._lifeline, their_lifeline = socket.socketpair()

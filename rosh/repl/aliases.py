@@ -8,7 +8,7 @@ from rosh.base.errors import UsageError
 from rosh.repl.tokens import WORDS, scan
 
 NAME = re.compile(r"[\w.:+@%,^~!-]+")
-_MOST = 200
+_MOST = 200  # expansions in one line
 
 
 class Expanded(NamedTuple):

@@ -34,7 +34,7 @@ def perform(memory: Memory, words: list[str], rows: list[str], piped: bool) -> i
         case ["history"]:
             rows += _history(memory)
         case ["history", count] if _is_number(count):
-            rows += deque(_history(memory), maxlen=int(count))  # the last so many
+            rows += deque(_history(memory), maxlen=int(count))
         case ["jobs"]:
             rows += [jobs.row(memory, number) for number in sorted(memory.jobs)]
         case ["fg"] | ["fg", _]:
@@ -73,7 +73,7 @@ _USAGE = {
 
 
 def leave(memory: Memory, status: int) -> int:
-    """As in bash, stopped jobs hold the first attempt back."""
+    """End the prompt. As in bash, the first attempt only warns if there are stopped jobs."""
     if memory.jobs and not memory.warned_before:
         memory.warned_now = True
         raise UsageError("there are stopped jobs; leaving again will end them")

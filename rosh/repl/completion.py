@@ -211,7 +211,7 @@ class _Place:
             yield from self.paths("", "", stem, only_folders=folders)
 
     def _machine_names(self, kind: Completion, stem: str, lead: str) -> Iterator[Offer]:
-        """A process's id is also found by its name. `lead` is an `--option=`."""
+        """Processes, users or units. Typing a name also finds a pid. `lead` is an `--option=`."""
         earlier, comma, start = stem.rpartition(",")
         names = machine.names(kind)
         by_name = kind == "pid" and not start.isdigit()
@@ -264,7 +264,10 @@ def _rank(option: tuple[str, ArgumentSpec]) -> tuple[bool, bool, str]:
 
 
 def _bounded(names: list[str]) -> list[str]:
-    """The two ends of a long sorted list, which have the same common start as all of it."""
+    """A sorted list, cut to the number of names that the judge can be asked about.
+
+    Both ends are kept, so that the names' common start is still that of the whole list.
+    """
     return names if len(names) <= _MOST else names[: _MOST - 20] + names[-20:]
 
 

@@ -70,10 +70,7 @@ def _perform_all(memory: Memory, owns: tuple[Own, ...]) -> None:
 
 
 def _due(memory: Memory, condition: str) -> bool:
-    """Whether a command runs, given the `&&` or `
-
-    ` before it and the last status.
-    """
+    """Whether a command runs, given the `&&` or `||` before it and the last status."""
     return not condition or (condition == "&&") == (memory.state.status == 0)
 
 

@@ -76,7 +76,7 @@ def _attend(memory: Memory, number: int, title: str, logged: Logged | None, job:
     """Stay with a job until it ends or stops. A stopped job is kept under `number`."""
     result = job.attend(memory.ahead)
     if job.screen.mid_row:
-        # A row's worth of blanks wraps only if the cursor was not at the start of one.
+        # Start the prompt on a fresh row. A full row of blanks wraps only if the cursor is mid-row.
         blanks = " " * os.get_terminal_size().columns
         print(end="\n" if memory.dumb or not blanks else f"{blanks}\r\x1b[K", flush=True)
     if result is None:

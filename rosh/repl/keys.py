@@ -73,6 +73,6 @@ def bindings(
 
     @keys.add("c-z")
     def nothing_to_stop(event: KeyPressEvent) -> None:
-        """prompt-toolkit would insert the character."""
+        """Ignore Ctrl-Z, which prompt-toolkit would insert into the line."""
 
     return keys

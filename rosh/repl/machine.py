@@ -47,5 +47,5 @@ def _processes() -> Iterator[tuple[str, str]]:
 def _units() -> Iterator[str]:
     for folder in (*UNIT_FOLDERS, STARTED_UNITS):
         for name in names_in(folder):
-            if name.endswith(_UNIT_ENDINGS) and "@." not in name:  # a template is no unit
+            if name.endswith(_UNIT_ENDINGS) and "@." not in name:  # `name@.service` is a template
                 yield name.removeprefix("invocation:")

@@ -1,7 +1,7 @@
 """Separates the prompt's own commands from the part of a line that is bash's.
 
-They can open or close a line, or feed a pipe. What is between them stays one text, so that it is
-still judged whole.
+Those commands can start or end a line, or feed a pipe. What is between them stays one text, so that
+it is still judged whole.
 """
 
 from collections.abc import Mapping

@@ -12,7 +12,7 @@ from rosh.review.answer import has_console
 from rosh.session import Session
 from rosh.syntax import ParseError, open_here_document, parse
 
-_LONGEST = 20_000
+_LONGEST = 20_000  # characters; judging more on each keystroke would make typing slow
 
 
 class Preview(NamedTuple):

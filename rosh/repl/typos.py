@@ -1,4 +1,4 @@
-"""What a person may have meant by a name that is no program."""
+"""What a person may have meant by a name that is not a program's."""
 
 import shutil
 from difflib import get_close_matches

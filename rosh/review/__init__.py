@@ -1,1 +1,1 @@
-"""An `ask` to a person's answer: the explanation, the risk label, and the console."""
+"""Asking a person about a line: its explanation, its risk label, and the console."""

@@ -24,6 +24,7 @@ class Rating:
 
 
 def label_for(probabilities: Mapping[str, float], confidence: float, limits: Classifier) -> Risk:
+    """The label for a classifier's answer, by the thresholds in the configuration."""
     if probabilities[UNSAFE] >= limits.unsafe:
         return UNSAFE
     if confidence < limits.confidence:
@@ -90,7 +91,7 @@ class Analysis:
         call = json.dumps({**asdict(settings), "key": key, "line": line}).encode()
         process = None
         try:
-            # The clients' own time-outs are for each read, so a trickle would outlast them.
+            # A client's own time-out is for each read, so a slow, steady answer would outlast it.
             async with asyncio.timeout(settings.timeout):
                 process = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-I", "-m", "rosh.review.models", kind),

@@ -1,4 +1,4 @@
-"""Reasons in Simplified Chinese. A reason's message is English, so this goes by its code."""
+"""Reasons in Simplified Chinese. Each sentence is chosen by the reason's code."""
 
 import re
 

@@ -153,14 +153,14 @@ class Console:
         )
         try:
             line = await reader.readline()
-            os.lstat(proof)  # fails if the peer is confined
+            os.lstat(proof)  # a confined peer cannot create this file
         finally:
             transport.remove(proof)
         return Request.decode(json.loads(line))
 
 
 async def _hang_up(reader: asyncio.StreamReader, waiting: Waiting) -> None:
-    """All that a waiting shell may send is the trial that it was asked for."""
+    """Refuse the line once its shell hangs up, or sends anything but a trial that was asked for."""
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         if await reader.read(1) == b"{" and waiting.trial:
             waiting.trial = Trial.decode(json.loads(b"{" + await reader.readline())["trial"])

@@ -141,7 +141,7 @@ class Dialog:
     def _restart_quiet(self, _: KeyPressEvent) -> None:
         """Ignore answers for a moment.
 
-        A key that is no answer was probably meant for another program, and so may the next one be.
+        A key that is not an answer was probably meant for another program. The next key may be too.
         """
         self._quiet_since, self._listening = time.monotonic(), False
 
@@ -159,7 +159,7 @@ class Dialog:
         if waiting.start_trial and not waiting.trial:
             waiting.trial = Trial("The trial is running.")
             waiting.start_trial()
-        self._restart_quiet(event)  # a word that starts with t may go on with a y
+        self._restart_quiet(event)  # the t may be the start of a word, such as `type`
 
     def _switch(self, _: KeyPressEvent) -> None:
         self._by_pattern = bool(self._patterns) and not self._by_pattern

@@ -100,12 +100,14 @@ def reasons_by_step(steps: Sequence[Step], reasons: Iterable[Reason]) -> list[li
     owned: list[list[Reason]] = [[] for _ in range(len(steps) + 1)]
     for reason in reasons:
         # All the commands in the text of `bash -c` share one span, so their names must decide.
+        # The number is negated so that the last of several equal steps wins.
         holders = [
             (step.end - step.start, step.name != reason.command, -number)
             for number, step in enumerate(steps)
             if step.start <= reason.start and reason.end <= step.end
         ]
-        owned[-min(holders)[2] if holders else -1].append(reason)
+        number = -min(holders)[2] if holders else len(steps)
+        owned[number].append(reason)
     return owned
 
 
@@ -152,7 +154,7 @@ def _sentences(step: Step, reasons: list[Reason]) -> tuple[str, str]:
         elif cause is None:
             en.append(reason.message)
             zh.append(f"需要注意：{chinese.sentence(reason)}")
-        elif _has_reading_form(entry):  # which is what its summary describes
+        elif _has_reading_form(entry):  # the summary describes only that form
             en.append(f"in this form it {entry.refuse}")
             zh.append("这种用法不是只读的")
     named = dict.fromkeys(s for s in step.options if s.names and s.summary and not s.refuse)

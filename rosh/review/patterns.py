@@ -25,7 +25,7 @@ from rosh.syntax import nodes, parse
 from rosh.syntax.second import disagreement
 
 _HARMLESS_REDIRECTS = {(">&", "1"), (">&", "2")} | {(o, "/dev/null") for o in ("<", ">", "&>")}
-# other builtins can change what later commands do
+# Any other builtin could change what the line's later commands do.
 _HARMLESS_BUILTINS = ("cd", "echo", "pwd", "true", "false")
 
 

@@ -50,7 +50,7 @@ def _line(text: str, width: int, room: int, key: str) -> list[Row]:
     """Numbered, since a new line starts a command and a wrapped row does not."""
     lines = text.removesuffix("\n").split("\n")
     rows: list[Row] = []
-    shown = [0]  # how many characters the first so many rows hold
+    shown = [0]  # shown[n] is how many characters the first n rows hold
     start = 0
     for number, line in enumerate(lines, 1):
         position = start

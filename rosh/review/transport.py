@@ -80,7 +80,7 @@ def ask(folder: str, decision: Decision) -> Answer | None:
 
 
 def _send_trial(connection: socket.socket, decision: Decision) -> None:
-    """An answer that comes first ends the trial."""
+    """Run a trial and send its result. If the person answers meanwhile, the trial is ended."""
     from rosh.review.trial import Attempt
 
     with contextlib.closing(Attempt(decision)) as attempt:

@@ -26,7 +26,7 @@ _UNLISTED = {"git": "git's own files", "ignored": "ignored by git", "secret": "a
 
 class Trial(NamedTuple):
     outcome: str  # a sentence
-    changes: tuple[str, ...] = ()  # a row for each, the first so many
+    changes: tuple[str, ...] = ()  # a row for each changed path, up to _MOST_CHANGES
     remarks: tuple[str, ...] = ()  # why the real run may do more
 
     @classmethod

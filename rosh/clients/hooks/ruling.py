@@ -99,10 +99,7 @@ def _for_approval(
     if context.policy.locked:
         return _deny(decision, judgement)
     if call.dialog == "attended":
-        audit.record(call.line, context, judgement, None)
-        return Ruling(
-            "ask", _question("this needs approval, and would then run unconfined", judgement)
-        )
+        return _ask_to_run_unconfined(call, context, judgement)
     if (
         call.dialog == "none"
         and call.rewritable
@@ -128,12 +125,15 @@ def _as_it_stands(call: ShellCall, context: Context, why: str) -> Ruling:
         audit.record(call.line, context, judgement, None)
         return PASS
     if call.dialog == "attended" and judgement.verdict == "ask" and not context.policy.locked:
-        audit.record(call.line, context, judgement, None)
-        return Ruling(
-            "ask", _question("this needs approval, and would then run unconfined", judgement)
-        )
+        return _ask_to_run_unconfined(call, context, judgement)
     # No policy and no console can give this line what it lacks here.
     return _deny(decision, judgement, "do without it, or ask the user to run it")
+
+
+def _ask_to_run_unconfined(call: ShellCall, context: Context, judgement: Judgement) -> Ruling:
+    """The line is not rewritten, so the client runs it in plain bash if the person agrees."""
+    audit.record(call.line, context, judgement, None)
+    return Ruling("ask", _question("this needs approval, and would then run unconfined", judgement))
 
 
 def _reads_variables(line: str, judgement: Judgement) -> bool:
@@ -195,7 +195,7 @@ def _in_another_case(
         for pattern, rule in own.sections["paths"].items()
     ]
     lowered, disk = PathRules(rules, context.home and context.home.lower()), Disk(walk=False)
-    # A redirect that only reads is no step.
+    # The judge makes no step for an input redirect, so those are found in the text.
     inputs = [word.strip("'\"") for word in re.findall(r"<\s*([^\s;&|<>()]+)", line)]
     for step in judgement.steps:
         words = (*step.words[1:], *inputs)

@@ -5,7 +5,6 @@ import fcntl
 import os
 
 from rosh.base.errors import PolicyError, UsageError
-from rosh.base.text import escape
 from rosh.ctl.changes import Change, apply, edit, read
 from rosh.ctl.login import accounts, files, groups, sshd
 from rosh.ctl.login.files import BASES, SHELL, SHELLS, SSHD_CONFIG, Choices, Record
@@ -139,16 +138,20 @@ def _locking(name: str, choices: Choices) -> list[Change]:
 
 
 def _closing(name: str, path: str) -> list[Change]:
+    """The changes to sshd's configuration that close forwarding and sftp for the account."""
     if (config := read(path)) is None:
         raise UsageError(f"{path} does not exist; give --sshd-config FILE, or --no-sshd")
-    if os.geteuid() == 0:  # sshd answers nobody who cannot read its keys
+    if os.geteuid() == 0:  # `sshd -T` must be able to read the host keys
         sshd.check_has_room(path, name)
     block_file = files.block_file(name)
     return edit(block_file, sshd.block(name)) + edit(path, sshd.including(config, block_file))
 
 
 def _undoing(name: str) -> tuple[list[Change], list[str]]:
-    """The shell comes first, so it never names a file that is gone. The account itself may be."""
+    """The shell is restored first, so that it never names a file that is gone.
+
+    This also works for an account that has been deleted.
+    """
     if not (record := files.recorded(name)):
         raise UsageError(f"`{name}` is not set up: there is no {files.record_file(name)}")
     users = {account.pw_name for account in accounts.using(SHELL)}

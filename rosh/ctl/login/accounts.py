@@ -66,7 +66,8 @@ def check_can_run(account: Account) -> None:
     parts = (sys.executable, package, resources.POLICIES, sysconfig.get_path("purelib"))
     trees = {path for part in parts for path in (Path(part), Path(part).resolve())}
     above = {folder for tree in trees for folder in tree.parents}
-    # Root's entries in a sticky folder stay root's. An owner can make anything writable.
+    # Look for a path that the account owns, since an owner can make it writable, or can write. A
+    # sticky folder does not count, since the account cannot replace root's entries in it.
     weak = ("(", "-user", name, "-o", "-writable", "!", "-perm", "-1000", ")", "-print", "-quit")
     for paths, depth in ((above, ("-maxdepth", "0")), (trees, ())):
         if found := _run(account, ["find", *map(str, sorted(paths)), *depth, *weak]).stdout.strip():

@@ -38,7 +38,7 @@ _CODE = "import gc; gc.disable(); from rosh.login import main; gc.freeze(); gc.e
 class Record(NamedTuple):
     """What an undo needs to know."""
 
-    shell: str  # from before
+    shell: str  # the account's shell before rosh
     sshd_config: str | None
 
     def text(self) -> str:
@@ -100,7 +100,7 @@ class Choices(NamedTuple):
 
 
 def policy_is_edited(name: str) -> bool:
-    """Whether the file says anything that no options would have made it say."""
+    """Whether the file differs from every text that `setup login` could have written."""
     if (text := read(policy_file(name))) is None:
         return False
     named = re.search(r'^approvers = "([^"]+)"$', text, re.MULTILINE)

@@ -29,7 +29,11 @@ def block(name: str) -> str:
 
 
 def including(config: str, block_file: str) -> str:
-    """The first Match that fits decides a setting, and one in an included file ends with it."""
+    """The configuration with an `Include` of the block as its first row.
+
+    sshd takes each setting from the first Match that fits. A Match in an included file ends with
+    that file, so it does not capture the rows that follow.
+    """
     if excluding(config, block_file) != config:
         return config
     ending = "\r\n" if "\r\n" in config else "\n"
@@ -42,7 +46,7 @@ def excluding(config: str, block_file: str) -> str:
 
 
 def check_has_room(path: str, name: str) -> None:
-    """Raise UsageError if sshd does something for the account that a block cannot go with."""
+    """Raise UsageError if sshd already gives the account a forced command or a chroot."""
     for settings in _each_way_in(path, name):
         _check_room(settings, path, name)
 

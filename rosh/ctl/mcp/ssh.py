@@ -20,13 +20,13 @@ _OPTIONS = (
     *("-o", f"ConnectTimeout={_CONNECTING}"),
 )
 _NOT_ROSH = (
-    "this account's shell is not a locked rosh, or is one from before `roshctl mcp`\n"
+    "this account's shell is not a locked rosh, or that rosh needs an upgrade\n"
     "  hint: on that host, as root, run: roshctl setup login ACCOUNT --write"
 )
 
 
 async def run(host: str, line: str, timeout: float, max_output: int) -> Result:
-    """Every failure is a result, so that it leaves those of other hosts alone."""
+    """A failure is returned and not raised, so that the other hosts' results are not lost."""
     try:
         ssh = await asyncio.create_subprocess_exec(
             *("ssh", *_OPTIONS, "--", host, guarded(line, timeout)),
@@ -39,7 +39,7 @@ async def run(host: str, line: str, timeout: float, max_output: int) -> Result:
         return _not_run(f"ssh cannot be started with this line: {error}")
     stdout, stderr = Capture("the output", max_output), Capture("standard error", max_output)
     try:
-        # The host ends the line on time. This is for a host that hangs.
+        # The host enforces `timeout` itself. This later one is for a host that hangs.
         async with asyncio.timeout(timeout + _CONNECTING):
             greeted, _ = await asyncio.gather(_hear(ssh, stdout), _read(ssh.stderr, stderr))
             status = await ssh.wait()
@@ -59,7 +59,7 @@ async def run(host: str, line: str, timeout: float, max_output: int) -> Result:
 
 
 def _ending(status: int, said: str) -> Result:
-    """Over ssh, only the status and the rows of rosh(1) tell how a line has ended."""
+    """Over ssh, only the status and the rows that start with `rosh: ` tell how a line ended."""
     rows = [row for row in said.splitlines() if row.startswith("rosh: ")]
     refused = status in (REFUSED, USAGE) and bool(rows) and not rows[0].startswith("rosh: note: ")
     ended = rows[:1] if status in (KILLED, OUT_OF_TIME) else []

@@ -73,7 +73,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace, context: Context, chosen: Draft) -> int:
-    for draft in store.beside(chosen):
+    drafts = list(store.beside(chosen))
+    if not drafts:
+        tell(f"{chosen.workspace} has no drafts")
+    for draft in drafts:
         with store.turn(draft):
             try:
                 changes = _compare(context, draft, []).changes

@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     wish = Wish(client, _way(arguments, environment), policy, arguments.plan_only)
     if wish.way != "steps":
-        _set_up(wish, environment, arguments.write, _proof(session))
+        _set_up(wish, environment, arguments.write, _proof(wish, session))
     elif arguments.write:
         raise UsageError("these steps are for you to take, so there is nothing to --write")
     else:
@@ -125,12 +125,19 @@ def _way(arguments: argparse.Namespace, environment: Mapping[str, str]) -> Way:
     return chosen or agent.ways[0]
 
 
-def _proof(session: Session) -> str:
+def _proof(wish: Wish, session: Session) -> str:
     """How a person can see that the agent uses rosh."""
     outcome = "rosh should refuse"
     if session.policy.writes == "draft":
         outcome = "the file should appear only in `roshctl draft diff`"
-    return f"To see that it holds, ask the agent to run `touch x`: {outcome}."
+    how = ""  # in some set-ups, the agent keeps a plain shell, in which `touch x` would run
+    if wish.way == "mcp":
+        how = " with rosh's tool `run`"
+    elif (wish.client, wish.way) == ("pi", "extension"):
+        how = " with the tool bash_readonly"
+    elif wish.plan_only:
+        how = " in plan mode"
+    return f"To see that it holds, ask the agent to run `touch x`{how}: {outcome}."
 
 
 def _set_up(wish: Wish, environment: Mapping[str, str], write: bool, proof: str) -> None:

@@ -217,6 +217,18 @@ def test_the_check_that_setup_suggests_fits_the_policy(place):
     assert "only in `roshctl draft diff`" in setup(place, "claude --write --policy draft")
 
 
+@pytest.mark.parametrize(
+    ("words", "how"),
+    [
+        ("claude --plan-only", "in plan mode"),
+        ("pi --plan-only", "with the tool bash_readonly"),
+        ("zed", "with rosh's tool `run`"),
+    ],
+)
+def test_the_suggested_check_avoids_a_shell_that_rosh_does_not_guard(place, words, how):
+    assert f"`touch x` {how}: " in setup(place, f"{words} --write")
+
+
 def test_a_shell_that_cannot_run_is_noticed_and_repaired(place):
     setup(place, "claude --write")
     shell = value(place.top / FILES["claude"])["env"]["CLAUDE_CODE_SHELL"]

@@ -275,6 +275,11 @@ def test_roshs_own_installation_stays_in_sight_under_tmp(make_desk, policy):
     assert desk.run(*rosh, "-c", f"python3 -c pass; {venv}/bin/python -V", env=env)[0] == 0
 
 
+def test_an_empty_list_of_drafts_says_so(desk):
+    status, out, err = desk.ctl("list")
+    assert (status, out) == (0, "") and "has no drafts" in err
+
+
 def test_each_name_has_its_own_draft(desk):
     desk.agent("echo new >top")
     assert desk.agent("cat top", env={"ROSH_DRAFT": "try-2"}) == "top\n"

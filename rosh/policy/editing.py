@@ -122,11 +122,11 @@ def _insert(document: tomlkit.TOMLDocument, key: str, value: str | list[str]) ->
 def _open(path: str) -> tuple[bytes, Table, tomlkit.TOMLDocument]:
     source = read_bytes(path) if present(path) else TEMPLATE.encode()
     table = checked_toml(path, source, "policy")
-    return source, table, tomlkit.parse(decoded(path, source).replace("\r\n", "\n"))
+    return source, table, tomlkit.parse(decoded(path, source))
 
 
 def _as_saved(document: tomlkit.TOMLDocument, source: bytes) -> str:
-    """The document's text, with the line ends and the byte order mark that the file had."""
+    """The document's text, with CRLF line ends and a byte order mark if the file had them."""
     text = tomlkit.dumps(document)
     text = text.replace("\n", "\r\n") if b"\r\n" in source else text
     return "\ufeff" + text if source.startswith("\ufeff".encode()) else text

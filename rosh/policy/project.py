@@ -28,7 +28,7 @@ def project_layers(path: str, cache: Cache | None) -> list[Layer]:
     """The project file, after any shipped policy that it extends and that only tightens too."""
     # A link could name a secret, whose keys an error message would then quote.
     source = read_bytes(path, _LARGEST, follow=False)
-    for number, line in enumerate(source.split(b"\n"), 1):
+    for number, line in enumerate(source.splitlines(), 1):
         if len(line) > _LONGEST_LINE:
             raise PolicyError(f"{path}:{number}: is longer than {_LONGEST_LINE} bytes; split it")
     own = Layer(path, parsed(path, source, "policy", cache), "project", cache)

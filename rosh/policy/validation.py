@@ -4,6 +4,7 @@ Imported only when the cache misses, or something is wrong.
 """
 
 import difflib
+import io
 import ipaddress
 import json
 import os
@@ -94,8 +95,9 @@ def _settings() -> list[str]:
 
 
 def decoded(path: str, source: bytes) -> str:
+    """A file's text, without a byte order mark, and with LF for every kind of line end."""
     try:
-        return source.decode("utf-8-sig")
+        return io.StringIO(source.decode("utf-8-sig"), newline=None).read()
     except UnicodeDecodeError as error:
         line = source.count(b"\n", 0, error.start) + 1
         raise error_at(path, line, "is not UTF-8 text; save it again as UTF-8") from None
@@ -151,8 +153,6 @@ def _malformed(path: str, text: str, message: str) -> PolicyError:
         fix = "each key and [table] can appear only once"
     elif re.search("[\u2018\u2019\u201c\u201d\xa0]", rows[line - 1]):
         fix = "replace its curly quotes or no-break spaces with plain ones"
-    elif "\r" in rows[line - 1].removesuffix("\r"):
-        fix = "its lines end in a lone CR; save it with LF or CRLF"
     elif rows[line - 1].startswith("```"):
         fix = "remove the ``` lines around it"
     elif "\\" in rows[line - 1]:

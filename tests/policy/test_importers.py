@@ -148,6 +148,13 @@ def test_a_refusal_that_cannot_be_kept_is_named_every_time(files, text, named):
         assert named in place.rosh("--policy", path, "-c", "ls").stderr
 
 
+@pytest.mark.parametrize("text", [LSHELL, CODEX, "# mine\n" + gemini({"commandPrefix": "tac"})])
+def test_lines_that_end_in_a_lone_cr_read_like_any_others(text):
+    assert (
+        convert("a", text.replace("\n", "\r").encode()).table == convert("a", text.encode()).table
+    )
+
+
 def test_what_has_no_meaning_in_a_shell_is_named():
     conversion = convert("a", claude(deny=["WebFetch"], defaultMode="plan").encode())
     assert [note.split("`")[1] for note in conversion.notes] == [

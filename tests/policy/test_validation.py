@@ -27,7 +27,7 @@ CLEAN = 'format = 1\n[rules]\n"git push *" = { verdict = "deny", reason = "å…ˆå®
         ('[commands.x.subcommands.y]\n\nsumary = "s"', 3, "did you mean `summary`?"),
         ("format = 2\nnovelty = 1", 1, "upgrade rosh"),
         ('format = "1"', 1, "must be a whole number"),
-        (CLEAN.replace("\n", "\r"), 1, "lone CR"),
+        ('format = 1\r\rwrapers = "ask"', 3, "unknown key `wrapers`"),
         (f"```toml\n{CLEAN}```", 1, "remove the ``` lines"),
         ("format = 0", 1, "the choices are: 1"),
         ('[rules]\ngit push * = "deny"', 2, "with a pattern in quotes"),
@@ -67,7 +67,14 @@ def test_a_missing_choice_is_an_error(files, choice, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n"), CLEAN.strip(), CLEAN[11:]]
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.strip(),
+        CLEAN[11:],
+    ],
 )
 def test_a_file_as_editors_save_it_reads_like_a_clean_one(files, text):
     files.user(text)

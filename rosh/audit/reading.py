@@ -146,10 +146,12 @@ class _Files:
 
 
 def _is_decision(record: LogRecord) -> bool:
+    """Whether a record is a sound decision. A damaged one may also raise one of _MALFORMED."""
     datetime.fromisoformat(record["time"]).astimezone()
     optional = [record.get(key) or "" for key in ("approver", "reason", "client")]
     refused = record.get("refused", [])
     _check_texts([*(record[key] for key in _TEXTS), record.get("id", ""), *optional, *refused])
+    record["folder"].encode(errors="surrogateescape")  # raises for a text that cannot be a path
     if record.keys() & {"status", "files"} and not _is_end(record):  # from `roshctl log --json`
         return False
     return (
@@ -167,6 +169,6 @@ def _is_end(record: LogRecord) -> bool:
     )
 
 
-def _check_texts(texts: list[str]) -> None:
-    """Raises for anything that no shell could hold."""
-    "".join(texts).encode(errors="surrogateescape")
+def _check_texts(texts: list[object]) -> None:
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a field that should be text is not")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import rosh
 from rosh import audit
 from tests.conftest import BIN
 
@@ -57,6 +58,16 @@ def test_a_record_is_shown_in_local_time_with_its_text_escaped(place, log):
     assert place.roshctl("log", env={"TZ": "UTC-1"}).stdout == (
         "2025-01-31 10:00:00  ann  refused   /srv/app  rm \\x1b[2J\\n\\xff\n    no\\u202e\n"
     )
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["--summary"]])
+def test_a_line_with_half_of_a_utf16_pair_can_be_read_back(place, log, options):
+    with rosh.Shell(place.project, env=place.env) as shell:
+        shell.run("rm \ud800")
+    place.write(f"{log}.1", row("rm \ud800", verdict="ask", refused=["rm"]))
+    result = place.roshctl("log", *options)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.count("rm \\ud800") == (1 if options == ["--summary"] else 2)
 
 
 def test_unreadable_records_are_skipped_each_with_a_note(place, log):
@@ -124,7 +135,13 @@ def test_the_rule_in_the_summary_makes_the_line_run(place, line):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"folder": "/a\0b"}, {"line": "rm \ud800"}, {"refused": "rm"}, {"verdict": "maybe"}],
+    [
+        {"folder": "/a\0b"},
+        {"folder": "/a\ud800"},
+        {"line": 1},
+        {"refused": "rm"},
+        {"verdict": "maybe"},
+    ],
 )
 def test_a_record_that_no_shell_wrote_does_not_spoil_the_summary(place, log, fields):
     good = {"line": "rm x", "verdict": "ask", "refused": ["rm"]}

@@ -85,30 +85,32 @@ def _checksum(data: bytes) -> bytes:
 
 
 def read_toml(path: str, schema_name: str, cache: Cache | None = None) -> Table:
-    """The file's content, checked against rosh/schemas/NAME.json. Raises PolicyError."""
-    return parsed(path, read_bytes(path), schema_name, cache)
-
-
-def parsed(path: str, source: bytes, schema_name: str, cache: Cache | None) -> Table:
-    """Like `read_toml`, for a file whose bytes are already read.
+    """The file's content, checked against rosh/schemas/NAME.json. Raises PolicyError.
 
     A policy file may also be in another tool's format, which is then converted.
     """
+    return parsed(path, read_bytes(path), schema_name, cache, may_import=schema_name == "policy")
+
+
+def parsed(
+    path: str, source: bytes, schema_name: str, cache: Cache | None, may_import: bool
+) -> Table:
+    """Like `read_toml`, for bytes already read. Only `may_import` admits other formats."""
     revision = os.stat(f"{resources.SCHEMAS}/{schema_name}.json").st_mtime_ns
     key = (__version__, schema_name, revision, path, source)
     table = cache.get(path, key) if cache else None
     if table is None:
-        table = _checked(path, source, schema_name)
+        table = _checked(path, source, schema_name, may_import)
         if cache:
             cache.put(path, key, table)
     return table
 
 
-def _checked(path: str, source: bytes, schema_name: str) -> Table:
+def _checked(path: str, source: bytes, schema_name: str, may_import: bool) -> Table:
     from rosh.policy import importers
     from rosh.policy.validation import checked_toml
 
-    conversion = importers.recognised(path, source) if schema_name == "policy" else None
+    conversion = importers.recognised(path, source) if may_import else None
     if conversion is None:
         return checked_toml(path, source, schema_name)
     gaps = [f"{path}: {gap}" for gap in conversion.gaps]

@@ -31,7 +31,7 @@ def project_layers(path: str, cache: Cache | None) -> list[Layer]:
     for number, line in enumerate(source.splitlines(), 1):
         if len(line) > _LONGEST_LINE:
             raise PolicyError(f"{path}:{number}: is longer than {_LONGEST_LINE} bytes; split it")
-    own = Layer(path, parsed(path, source, "policy", cache), "project", cache)
+    own = Layer(path, parsed(path, source, "policy", cache, may_import=False), "project", cache)
     for keys, what in _loosenings(own.table):
         raise own.error(keys, f"{what}: {_ADVICE}")
     layers = []

@@ -114,3 +114,10 @@ def test_a_project_policy_cannot_loosen_the_users(files, line, verdict):
     shell = files.place.shell()
     shell.assume(no_sandbox=None)
     assert shell.check(line).verdict == verdict
+
+
+@pytest.mark.parametrize("text", ['prefix_rule(["ls"])', '{"permissions": {}}'])
+def test_it_is_never_read_as_another_tools_file(files, text):
+    files.project(text)
+    with pytest.raises(PolicyError, match=r"\.rosh\.toml:1: not valid TOML"):
+        files.load()

@@ -34,6 +34,11 @@ prefix_rule(["mytool", "list"])
 for reader in READERS:
     prefix_rule(pattern=[reader] + ["-s"], decision="prompt")
 """
+NESTED_LOOPS = (
+    'prefix_rule(["a"])\n'
+    + "".join(f"{' ' * depth}for a in [1, 2, 3, 4, 5, 6, 7, 8]:\n" for depth in range(12))
+    + f"{' ' * 12}b = a\n"
+)
 LSHELL = """\
 [global]
 loglevel : 2
@@ -169,13 +174,16 @@ def test_what_has_no_meaning_in_a_shell_is_named():
         ("hello", "holds no rules"),
         ('{"model": "opus", "env": {}}', "holds no rules"),
         (claude(deny="Bash"), "must be a list"),
-        (opencode({"bash": {"ls": "no"}}), "allow, ask or deny"),
+        (opencode({"bash": {"ls": "no"}}), 'allow, ask or deny, not "no"'),
         (opencode({"bash": ["ls"]}), "must hold verdicts"),
         ('\nprefix_rule(pattern=["a"], decision="deny")', "a:2: `decision` must be"),
         ('prefix_rule(pattern=["a"], decison="forbidden")', "did you mean `decision`"),
         ('prefix_rule(pattern=["a"', "a:1: not a valid rules file"),
         (gemini({"decision": "dney"}), "did you mean `deny`"),
         ("[default]\nallowed : [ls]\n", "`allowed` must be a list"),
+        ("[default]\nallowed : [" + "'ls', " * 60, "`allowed` must be a list"),
+        ('prefix_rule(["a"], justification=["b"])', "`justification` must be text"),
+        (NESTED_LOOPS, "too many rules"),
     ],
 )
 def test_a_fault_is_named(text, message):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _VERDICTS: dict[str, Verdict] = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
 _MOST_FORMS = 10_000
+_MOST_STEPS = 100_000  # statements and rules in one file, where nested loops multiply both
 _READ = ("pattern", "decision", "justification")
 _ARGUMENTS = (*_READ, "match", "not_match")  # the last two are a rule's own examples
 
@@ -49,7 +50,10 @@ def prefixes(conversion: Conversion, path: str, text: str) -> list[Prefix]:
     except (SyntaxError, ValueError, RecursionError) as error:
         problem = f"not a valid rules file: {getattr(error, 'msg', error)}"
         raise error_at(path, getattr(error, "lineno", None), problem) from None
-    return list(_statements(conversion, path, statements, {}))
+    steps = list(itertools.islice(_statements(conversion, path, statements, {}), _MOST_STEPS + 1))
+    if len(steps) > _MOST_STEPS:
+        raise error_at(path, None, "its loops or lists make too many rules; write fewer")
+    return [step for step in steps if step]
 
 
 def expanded(pattern: Any, decision: Any = "allow", justification: Any = "") -> Iterator[Prefix]:
@@ -58,17 +62,21 @@ def expanded(pattern: Any, decision: Any = "allow", justification: Any = "") -> 
         raise TypeError(f"`decision` must be one of {', '.join(_VERDICTS)}")
     if not isinstance(pattern, list) or not pattern or not all(w != [] for w in pattern):
         raise TypeError("`pattern` must be a list of words")
+    if not isinstance(justification, str):
+        raise TypeError("`justification` must be text in quotes")
     choices = [word if isinstance(word, list) else [word] for word in pattern]
     for number, words in enumerate(itertools.product(*choices)):
         if number > _MOST_FORMS or not all(isinstance(word, str) for word in words):
             raise TypeError("`pattern` must hold only words, and short lists of them")
-        yield Prefix(words, _VERDICTS[decision], str(justification))
+        yield Prefix(words, _VERDICTS[decision], justification)
 
 
 def _statements(
     conversion: Conversion, path: str, statements: list[ast.stmt], names: dict[str, Any]
-) -> Iterator[Prefix]:
+) -> Iterator[Prefix | None]:
+    """The rules, and a None for each statement, so that the caller can limit the work."""
     for statement in statements:
+        yield None
         try:
             match statement:
                 case ast.Assign([ast.Name(name)], value):
@@ -86,9 +94,7 @@ def _statements(
                     yield from expanded(*(_value(node, names) for node in ordered), **options)
                 case ast.Expr(ast.Call(ast.Name("host_executable"))):
                     conversion.leave_out(_start(statement), "allow", "rosh finds programs itself")
-                case ast.Expr(ast.Call(ast.Name("network_rule"))) if "'allow'" in ast.unparse(
-                    statement
-                ):
+                case ast.Expr(ast.Call(ast.Name("network_rule"))) if _allows(statement):
                     conversion.pass_over(_start(statement))
                 case ast.Expr(ast.Constant()):
                     pass
@@ -101,6 +107,10 @@ def _statements(
                 f"line {statement.lineno}, `{_start(statement)}`, is not enforced: "
                 "rosh reads only prefix_rule, lists, names and for loops"
             )
+
+
+def _allows(network_rule: ast.stmt) -> bool:
+    return "'allow'" in ast.unparse(network_rule)
 
 
 def _check_names(keywords: list[ast.keyword]) -> None:

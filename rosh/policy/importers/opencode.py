@@ -1,5 +1,6 @@
 """opencode's `permission`, as rosh's rules. The last match wins, across all its keys."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -91,7 +92,8 @@ def _rules(path: str, config: Any, surface: str) -> Iterator[wildcards.Written]:
         for key, written in _as_table(config.get("permission", {})).items():
             for pattern, verdict in _as_table(written).items() if matches(key, surface) else ():
                 if verdict not in WEAKEST_FIRST:
-                    raise PolicyError(f"{path}: `{pattern}` in `{key}` must be allow, ask or deny")
+                    problem = f"must be allow, ask or deny, not {json.dumps(verdict)}"
+                    raise PolicyError(f"{path}: `{pattern}` in `{key}` {problem}")
                 yield pattern, verdict, ""
     except AttributeError:
         raise PolicyError(f"{path}: `permission` must hold verdicts, or objects of them") from None

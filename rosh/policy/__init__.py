@@ -56,16 +56,21 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
     if stack.locked:
         paths, outside = _at_home(paths), _at_home(outside)
 
+    rules, project_rules = layer_rules(trusted, "rules"), layer_rules(project, "rules")
+    gaps = [gap for table in tables for gap in table.get("gaps", ())]
+    if stray := _stray_space((*rules, *project_rules)):
+        gaps.append(stray)
+
     lists = [table.get("variables", {}) for table in tables]
     return Policy(
         name=stack.name,
         choice=stack.choice,
         files=tuple(layer.path for layer in layers),
         commands=Catalogue([layer.source() for layer in trusted]),
-        rules=layer_rules(trusted, "rules"),
+        rules=rules,
         paths=paths,
         hosts=layer_rules(layers, "hosts"),
-        project_rules=layer_rules(project, "rules"),
+        project_rules=project_rules,
         project_paths=_anchored(layer_rules(project, "paths"), stack.project),
         outside_workspace=outside,
         variables=Variables(
@@ -83,7 +88,7 @@ def merge(stack: Stack, layers: Sequence[Layer], environment: Mapping[str, str])
             for words in commands
         },
         locked=stack.locked,
-        gaps=tuple(gap for table in tables for gap in table.get("gaps", ())),
+        gaps=tuple(gaps),
         opens_outside=any(table.get("opens_outside") for table in tables),
         **settings | _settings(project),
     )
@@ -120,6 +125,25 @@ def layer_rules(layers: Sequence[Layer], key: str) -> tuple[Rule, ...]:
             reason, confine = rule.get("reason", ""), rule.get("confine", True)
             rules.append(Rule(pattern, rule["verdict"], reason, confine, layer.path))
     return tuple(rules)
+
+
+def _stray_space(rules: Sequence[Rule]) -> str | None:
+    """A warning about the first refusal that has a doubled, outer or no-break space.
+
+    A command's words are joined by single spaces, so such a rule misses the command that it seems
+    to name. A tab or a line break is taken to be meant.
+    """
+    refusals = {rule.pattern: rule for rule in rules if rule.verdict != "allow"}
+    for pattern, rule in refusals.items():
+        plain = " ".join(pattern.split())
+        if plain not in refusals and set(pattern).isdisjoint("\t\n\r"):
+            from rosh.base.text import escape, quoted
+
+            return (
+                f"{rule.source}: {escape(quoted(pattern))} ({rule.verdict}) has an extra or "
+                f"unusual space, so it does not match {quoted(plain)}; use single spaces"
+            )
+    return None
 
 
 def _at_least(rules: Sequence[Rule], floor: Rule) -> tuple[Rule, ...]:

@@ -67,7 +67,7 @@ class Policy(Record):
     approvers: str  # the group that answers a locked account's `ask`, or empty
     client_rules: tuple[Rule, ...] = ()  # from --tighten; applied separately, as a project's are
     client_paths: tuple[Rule, ...] = ()
-    gaps: tuple[str, ...] = ()  # what an imported file refuses, and this policy cannot
+    gaps: tuple[str, ...] = ()  # warnings: what a file means to refuse, and this policy does not
     opens_outside: bool = False  # the imported file would ask about a read outside the workspace
 
     @property

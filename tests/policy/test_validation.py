@@ -79,3 +79,17 @@ def test_a_missing_choice_is_an_error(files, choice, message):
 def test_a_file_as_editors_save_it_reads_like_a_clean_one(files, text):
     files.user(text)
     assert files.load().rules[-1][:3] == ("git push *", "deny", "先审查 é")
+
+
+@pytest.mark.parametrize("pattern", ["tac\xa0a", "tac\u3000a", "tac  a", " tac a", "tac a "])
+def test_a_refusal_with_a_stray_space_gets_a_warning(files, pattern):
+    files.user(f'[rules]\n"{pattern}" = "deny"')
+    assert "does not match `tac a`" in files.place.rosh("-c", "ls").stderr
+
+
+@pytest.mark.parametrize(
+    "rules", ['"a  b" = "allow"', '"*\\n*" = "deny"', '"a  b" = "deny"\n"a b" = "deny"']
+)
+def test_a_space_that_lets_nothing_through_gets_no_warning(files, rules):
+    files.user(f"[rules]\n{rules}")
+    assert files.load().gaps == ()

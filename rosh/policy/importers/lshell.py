@@ -11,9 +11,9 @@ from rosh.policy.importers.conversion import Conversion
 _BUILTINS = ("cd", "clear", "exit")  # which need no listing
 _READ = ("allowed", "allowed_shell_escape", "forbidden", "path", "home_path")
 _LIMITS = ("allowed_file_extensions", "overssh", "timer", "command_timeout", "max_processes")
-# A sign, and then a list, a comment or a word. Without `*+`, a list that lacks its `]` would be
-# tried in exponentially many ways.
-_TERM = re.compile(r"""([+-]?)\s*(\[(?:'[^']*'|"[^"]*"|[^\]])*+\]|#.*|[^\s+-]+)""")
+# A sign, and then a list, a comment or a word. Without the atomic group, a list that lacks its
+# `]` would be tried in exponentially many ways.
+_TERM = re.compile(r"""([+-]?)\s*(\[(?>(?:'[^']*'|"[^"]*"|[^\]])*)\]|#.*|[^\s+-]+)""")
 
 
 class _Lists(NamedTuple):
@@ -102,7 +102,7 @@ def _lists(path: str, key: str, value: str) -> _Lists:
                 items = None
             if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
                 raise PolicyError(
-                    f"{path}: `{key}` must be a list of words in straight quotes, such as ['ls', 'cat']"
+                    f"{path}: `{key}` must be a list of words in straight quotes: ['ls']"
                 )
             (removed if sign == "-" else added).extend(filter(None, items))
     return _Lists(everything, [item for item in added if item not in removed], removed)

@@ -84,7 +84,8 @@ class _Comparer:
         self._based: dict[str, set[str]] = {}  # by folder, the names that have a base
         for path in self._bases:
             folder, _, name = path.rpartition("/")
-            self._based.setdefault(folder, set()).update([name] if name else [])
+            if name:  # else it is the second entry of a deleted folder, which ends in `/`
+                self._based.setdefault(folder, set()).add(name)
 
     def run(self) -> Comparison:
         waiting = self._paths_in("")
@@ -190,12 +191,9 @@ class _Comparer:
             needed.add(os.path.dirname(path))
         for change in reversed(kept.values()):
             parent = os.path.dirname(change.path)
-            homeless = change.new and parent and parent not in kept and not self._has_folder(parent)
-            yield change._replace(conflict=True) if homeless else change
-
-    def _has_folder(self, path: str) -> bool:
-        found = self._real.status(path)
-        return found is not None and stat.S_ISDIR(found.st_mode)
+            if change.new and parent and parent not in kept and not self._real.is_folder(parent):
+                change = change._replace(conflict=True)
+            yield change
 
 
 def _version(tree: Tree, path: str, found: os.stat_result | None) -> Version | None:

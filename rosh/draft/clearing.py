@@ -36,13 +36,13 @@ def forget_applied(draft: Draft, applied: Comparison) -> None:
     upper, known = Tree(draft.path("changes")), bases.load(draft)
     paths = sorted([*applied.settled, *(change.path for change in applied.changes)])
     for path in paths:
-        if _is_folder(upper, path):
+        if upper.is_folder(path):
             _open_up(draft, upper, path, known)
     for path in reversed(paths):
         known.pop(path, None)
         # A folder that still holds changes stays, and a deleted one has no entries to remove.
         with suppress(OSError), upper.reach(path) as place:
-            (os.rmdir if _is_folder(upper, path) else os.unlink)(place)
+            (os.rmdir if upper.is_folder(path) else os.unlink)(place)
     # A file in a new folder has no base yet. If it stays in the draft, it still counts as new.
     _keep_bases(draft, dict.fromkeys(applied.held, bases.ABSENT) | known)
     with suppress(FileNotFoundError):
@@ -57,7 +57,7 @@ def forget_paths(draft: Draft, paths: list[str]) -> None:
         for depth in range(1, len(names)):
             folder = "/".join(names[:depth])
             _undelete(draft, upper, folder)
-            if _is_folder(upper, folder):
+            if upper.is_folder(folder):
                 _open_up(draft, upper, folder, known)
         _remove(upper, path)
     _keep_bases(draft, {path: base for path, base in known.items() if not inside_any(path, paths)})
@@ -80,7 +80,7 @@ def _remove(upper: Tree, path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError), upper.reach(path) as place:
         if path == ".":
             remove_tree(upper.top)
-        elif _is_folder(upper, path):
+        elif upper.is_folder(path):
             remove_tree(place)
         else:
             os.unlink(place)
@@ -97,18 +97,13 @@ def _undelete(draft: Draft, upper: Tree, folder: str) -> None:
             os.chmod(place, stat.S_IMODE(real.st_mode))
 
 
-def _is_folder(tree: Tree, path: str) -> bool:
-    found = tree.status(path)
-    return found is not None and stat.S_ISDIR(found.st_mode)
-
-
 def _open_up(draft: Draft, upper: Tree, folder: str, known: dict[str, str]) -> None:
     """Turn a folder that hides the real one into one that hides each deleted name by itself."""
     with upper.reach(folder) as place:
         if not is_opaque(place):
             return
         for name in Tree(draft.workspace).names(folder):
-            if _is_folder(upper, f"{folder}/{name}"):
+            if upper.is_folder(f"{folder}/{name}"):
                 os.setxattr(f"{place}/{name}", OPAQUE, b"y")
             elif f"{folder}/{name}" in known and not os.path.lexists(f"{place}/{name}"):
                 os.mknod(f"{place}/{name}", stat.S_IFCHR, 0)

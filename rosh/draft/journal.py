@@ -136,6 +136,7 @@ def _flush(folder: str) -> None:
 
 
 def _take(real: Tree, stage: str, steps: list[_Step]) -> None:
+    """Move the old files aside, then move the new ones in, and last set the folders' modes."""
     moves = [(number, step) for number, step in enumerate(steps) if not step.only_mode]
     for number, step in reversed(moves):
         if step.old != ABSENT:
@@ -165,12 +166,14 @@ def _undo(real: Tree, stage: str, steps: list[_Step]) -> None:
     ]
     for number, step in numbered:
         opened = stat.S_ISDIR(mode_of(step.new)) and not os.path.lexists(f"{stage}/new-{number}")
-        if (opened or step.only_mode) and _is_folder(real.status(step.path)):
+        if (opened or step.only_mode) and real.is_folder(step.path):
             _set_mode(real, step.path, mode_of(step.old) if step.only_mode else 0o700)
     for number, step in reversed(placed):
-        found = real.status(step.path)
-        emptied = _is_folder(found) and not real.names(step.path)
-        if emptied if stat.S_ISDIR(mode_of(step.new)) else signature(found) == step.new:
+        if stat.S_ISDIR(mode_of(step.new)):
+            unedited = real.is_folder(step.path) and not real.names(step.path)
+        else:
+            unedited = signature(real.status(step.path)) == step.new
+        if unedited:
             with real.reach(step.path) as place:
                 os.rename(place, f"{stage}/new-{number}")
     for number, step in numbered:
@@ -187,9 +190,5 @@ def _set_mode(real: Tree, folder: str, mode: int) -> None:
             os.chmod(place, before & ~0o777 | mode & 0o777)
 
 
-def _is_folder(found: os.stat_result | None) -> bool:
-    return found is not None and stat.S_ISDIR(found.st_mode)
-
-
 def _holds_files(path: str) -> bool:
-    return _is_folder(os.lstat(path)) and bool(os.listdir(path))
+    return stat.S_ISDIR(os.lstat(path).st_mode) and bool(os.listdir(path))

@@ -49,6 +49,10 @@ class Tree:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
+    def is_folder(self, path: str) -> bool:
+        found = self.status(path)
+        return found is not None and stat.S_ISDIR(found.st_mode)
+
     def names(self, folder: str) -> list[str]:
         try:
             with self.reach(f"{folder}/." if folder else ".") as place:

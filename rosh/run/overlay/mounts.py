@@ -4,10 +4,9 @@ import fcntl
 import os
 import struct
 
-from rosh.run.sandbox.kernel import syscall
-from rosh.run.sandbox.syscalls import MACHINES, NUMBERS
+from rosh.run.sandbox.kernel import AT_FDCWD, syscall
+from rosh.run.sandbox.syscalls import number_of
 
-_CWD = -100
 _OWNER = 0xB701  # NS_GET_USERNS
 _NEW_MOUNT_NAMESPACE = 0x20000
 _EMPTY_PATH, _RECURSIVE = 0x1000, 0x8000
@@ -16,9 +15,8 @@ _READ_ONLY, _NO_SET_ID, _NO_DEVICES, _PRIVATE = 1, 2, 4, 1 << 18
 
 
 def _call(name: str, *arguments: int | str | bytes | None) -> int:
-    number = NUMBERS[name][MACHINES[os.uname().machine][0]]
-    assert number is not None
-    return syscall(number, *(os.fsencode(a) if isinstance(a, str) else a for a in arguments))
+    encoded = (os.fsencode(each) if isinstance(each, str) else each for each in arguments)
+    return syscall(number_of(name), *encoded)
 
 
 def enter(namespace: int) -> None:
@@ -38,13 +36,13 @@ def owner(namespace: int) -> int:
 
 def branch_off() -> None:
     """Go on in a copy of the mounts. What the host mounts later, writable, reaches neither."""
-    _set_attributes(_CWD, "/", _RECURSIVE, propagation=_PRIVATE)
+    _set_attributes(AT_FDCWD, "/", _RECURSIVE, propagation=_PRIVATE)
     _call("unshare", _NEW_MOUNT_NAMESPACE)
 
 
 def refresh(mount: str) -> None:
     """Reconfiguring, even with no change, drops the cached names that no process is using."""
-    context = _call("fspick", _CWD, mount, 0)
+    context = _call("fspick", AT_FDCWD, mount, 0)
     try:
         _call("fsconfig", context, _RECONFIGURE, None, None, 0)
     finally:
@@ -53,7 +51,7 @@ def refresh(mount: str) -> None:
 
 def copy(path: str) -> int:
     """A detached mount of this path, with the mounts below it."""
-    return _call("open_tree", _CWD, path, _CLONE | _RECURSIVE | os.O_CLOEXEC)
+    return _call("open_tree", AT_FDCWD, path, _CLONE | _RECURSIVE | os.O_CLOEXEC)
 
 
 def make_writable(mount: int) -> None:
@@ -63,7 +61,7 @@ def make_writable(mount: int) -> None:
 def attach(mount: int, path: str) -> None:
     """A link at the end of the path is not followed."""
     try:
-        _call("move_mount", mount, "", _CWD, path, _FROM_DESCRIPTOR)
+        _call("move_mount", mount, "", AT_FDCWD, path, _FROM_DESCRIPTOR)
     finally:
         os.close(mount)
 

@@ -126,7 +126,8 @@ def _decision(
     policy, reasons = context.policy, judgement.refusals
 
     def masked(text: str) -> str:
-        # A locked account's own variables could mask a whole line.
+        # Only trusted variables count, or a locked account could hide a whole line from the log by
+        # putting its text in a secret variable.
         return mask(text, policy.variables.secret, context.trusted)
 
     rules = (part.rule.text for part in reasons or judgement.steps if part.rule)
@@ -188,9 +189,8 @@ def _open(path: str) -> int:
     try:
         return os.open(path, flags, 0o600)
     except FileNotFoundError:
-        make_private(
-            os.path.dirname(path), levels=3
-        )  # ~/.local/state/rosh, but never the home itself
+        # The three levels are ~/.local/state/rosh. The home folder itself is never made.
+        make_private(os.path.dirname(path), levels=3)
         return os.open(path, flags, 0o600)
 
 
@@ -214,7 +214,10 @@ def _rotate(path: str) -> None:
 
 
 def _send(tag: str, fields: dict[str, object]) -> None:
-    """Speak to the socket directly, since syslog(3) does not say when nobody listens."""
+    """Write to syslog's socket directly, since syslog(3) does not say when nobody listens.
+
+    If a record is too long, its list of files is split over several records, or its texts are cut.
+    """
     files = fields.get("files")
     if isinstance(files, list) and files[1:] and len(_encode(fields)) > _SYSLOG_BYTES:
         half = len(files) // 2
@@ -265,7 +268,8 @@ def _is_news(marker: str) -> bool:
         os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
     except FileExistsError:
         return False
-    except OSError:  # with no way to remember, "once" would be on every line that an agent runs
+    except OSError:
+        # Without a marker every new process would warn, so warn only a person at a terminal.
         return os.isatty(2)
     return True
 

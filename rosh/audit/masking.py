@@ -27,7 +27,8 @@ _ENDINGS = (
 
 _BARE = r"""[^\s;&|<>()'"`\\]"""
 _ARGUMENT = rf"""('[^'\n]*'|"[^"`$\n]*"|{_BARE}+)"""
-# Long runs of base64, and a short one before the end. Commands after a key's heading are neither.
+# A key's body is long runs of base64, and perhaps a short one before `-----END`. A command that
+# follows a key's heading fits neither, and so stays visible.
 _GAP = r"(?>(?:\s|\\n)*)"
 _KEY = rf"(?>(?:{_GAP}[A-Za-z0-9+/=]{{16,}}+)+)(?:{_GAP}[A-Za-z0-9+/=]*+{_GAP}(?=-----END))?"
 _SAME_COMMAND = r"\b[^;&|\n]{0,500}?\s"
@@ -96,7 +97,10 @@ def mask(text: str, secret_names: Sequence[str], environment: Mapping[str, str])
 
 
 def _words(text: str, spans: Iterator[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Those that lie in one word: the password in an unquoted `http://a:b;reboot;@` does not."""
+    """The spans that lie within one shell word.
+
+    In an unquoted `http://a:b;reboot;@`, masking what looks like a password would hide a command.
+    """
     place, quote = 0, ""
     for start, end in spans:
         place, quote = _follow_quotes(text, place, quote, start)
@@ -105,7 +109,7 @@ def _words(text: str, spans: Iterator[tuple[int, int]]) -> Iterator[tuple[int, i
 
 
 def _follow_quotes(text: str, place: int, quote: str, goal: int) -> tuple[int, str]:
-    """From a place and the quote that is open there, the same two at the goal."""
+    """Scan from `place`, where `quote` is open, to `goal`. Gives the new place and open quote."""
     while place < min(goal, len(text)):
         character = text[place]
         if character == quote or (not quote and character in "'\""):
@@ -121,7 +125,8 @@ def _named(text: str, secret_names: Sequence[str]) -> Iterator[tuple[int, bool]]
             before = text[max(0, place - _LONGEST_NAME) : place].rstrip(" \"'\\")
             name = before[len(before.rstrip(_NAME)) :]
             variable = sign == "=" and name.isupper() and _is_secret(name, secret_names)
-            secret = variable or (_sounds_secret(name) and name + sign != "PASS:")  # of a test
+            is_test_result = name + sign == "PASS:"
+            secret = variable or (_sounds_secret(name) and not is_test_result)
             if secret and not text.startswith(sign, place + 1):
                 spaced = sign == ":" or text[place - 1] == " "  # `TOKEN= make` has no value
                 skip = 1 if spaced and text.startswith(" ", place + 1) else 0
@@ -178,6 +183,9 @@ def _values(text: str, starts: list[tuple[int, bool]]) -> Iterator[tuple[int, in
 
 
 def _opens_anyway(text: str, place: int) -> bool:
-    """An apostrophe in a comment or here-document upsets the count, but `'abc'` is no command."""
+    """Whether a quote that seems to close a word really opens a short value, such as `'abc'`.
+
+    An apostrophe in a comment or a here-document makes the following quotes seem reversed.
+    """
     value, closed, _ = text[place + 1 : place + 200].partition(text[place])
     return bool(closed) and not any(character in value for character in " \t\n;&|<>()`")

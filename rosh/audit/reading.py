@@ -58,7 +58,7 @@ class _Files:
     ) -> None:
         self._paths = [*(f"{path}.{n}" for n in range(audit.OLD_FILES, 0, -1)), path]
         self._valid, self._note, self._owner = valid, note, owner
-        self._file: BinaryIO | None = None  # the newest so far; a rotation only renames it
+        self._file: BinaryIO | None = None  # the newest so far, which stays open across a rotation
         self._row = 0
         self._half = b""  # a record that is still being written
         self._skipped: set[str] = set()
@@ -137,7 +137,7 @@ class _Files:
     def _parse(self, data: bytes) -> LogRecord | str:
         """A record, or what is there instead."""
         with contextlib.suppress(*_MALFORMED):
-            record: LogRecord = json.loads(data.lstrip(b"\0"))  # what a power cut leaves
+            record: LogRecord = json.loads(data.lstrip(b"\0"))  # a power cut can leave NULs
             if record.get("format", audit.FORMAT) != audit.FORMAT:
                 return f"a record of format {record['format']}, which this rosh cannot read"
             if self._valid(record):

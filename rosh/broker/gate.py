@@ -18,6 +18,7 @@ from rosh.broker import pins
 from rosh.core.decide import Decision, decide
 from rosh.core.hosts import failures
 
+_CONNECT = b"\4\1"  # SOCKS version 4, and its command for connecting
 _GRANTED, _REJECTED = b"\0\x5a" + bytes(6), b"\0\x5b" + bytes(6)
 _PROXY_FAILED, _CANNOT_CONNECT = 97, 7  # curl's statuses
 _LONGEST_FIELD = 256
@@ -35,7 +36,7 @@ class Gate:
         self._context, self._resolved = decision.context, decision.judgement.needs.redirects or {}
         self._program = decision.judgement.needs.brokered[-1].entry.name
         self._refuse, self._complain = refuse, complain
-        self._key = secrets.token_hex(16)  # or any local account could use the proxy
+        self._key = secrets.token_hex(16)  # without it, any local account could use the proxy
         self._worker_end, self._gate_end = socket.socketpair()
 
     def open(self) -> dict[str, str]:
@@ -46,12 +47,12 @@ class Gate:
             proxy = f"socks4a://{self._key}@127.0.0.1:{listener.getsockname()[1]}"
         return {"all_proxy": proxy, "no_proxy": "", "NO_PROXY": ""}
 
-    def status(self, curls: int) -> int:
+    def status(self, reported: int) -> int:
         """curl gives one status for every refusal by a proxy. Replace it with the real cause's."""
         with contextlib.suppress(BlockingIOError):
-            if curls in (_PROXY_FAILED, _CANNOT_CONNECT):
+            if reported in (_PROXY_FAILED, _CANNOT_CONNECT):
                 return self._worker_end.recv(4096, socket.MSG_DONTWAIT)[-1]
-        return curls
+        return reported
 
     def _serve(self, listener: socket.socket) -> NoReturn:
         try:
@@ -68,11 +69,11 @@ class Gate:
     def _attend(self, client: socket.socket) -> None:
         with contextlib.suppress(OSError), client:
             head = client.recv(8, socket.MSG_WAITALL)
-            if head[:2] != b"\4\1" or not secrets.compare_digest(
-                _field(client), self._key.encode()
-            ):
+            if head[:2] != _CONNECT:
                 return
-            named = head[4:7] == bytes(3)
+            if not secrets.compare_digest(_field(client), self._key.encode()):
+                return
+            named = head[4:7] == bytes(3)  # the address 0.0.0.x says that a host's name follows
             host = os.fsdecode(_field(client)) if named else socket.inet_ntoa(head[4:])
             server = self._connect(host, int.from_bytes(head[2:4]))
             client.sendall(_GRANTED if server else _REJECTED)

@@ -66,7 +66,7 @@ def _can_serve(decision: Decision, views: list[Brokered]) -> bool:
 
 
 def _note_other_accounts(decision: Decision, views: list[Brokered]) -> None:
-    """Bash would leave them out too, but its user could try again with sudo, and a login cannot."""
+    """Say that other accounts' processes are left out, since a locked account cannot use sudo."""
     if names := sorted({f"`{c.entry.name}`" for c in views if _skips_other_accounts(c)}):
         message = (
             f"{listing(names)} could not look into other accounts' processes,"

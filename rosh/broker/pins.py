@@ -79,7 +79,7 @@ def _filled(template: str, lookup: Lookup) -> str:
 
 
 def _preferred(lookup: Lookup) -> str:
-    """Where only one address can be given, IPv4: many servers of `localhost` have no other."""
+    """One address, IPv4 if there is one: many servers on `localhost` do not listen on IPv6."""
     return min(lookup.addresses, key=lambda address: ":" in address)
 
 

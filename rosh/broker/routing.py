@@ -47,7 +47,10 @@ def link(commands: Iterable[Brokered], scratch: str | None, environment: dict[st
 
 
 def _function(name: str, commands: list[Brokered]) -> str:
-    """Bash prefers a builtin to the PATH, and a function to both. Only this shell knows `%1`."""
+    """A bash function that sends a builtin such as `kill` to the broker, as PATH cannot.
+
+    An argument such as `%1` names one of this shell's jobs, so the builtin keeps those.
+    """
     forms = {" ".join(c.words[1 : c.named]) for c in commands if c.words[0] == name}
     wanted = "|".join(f"{shell_word(form)}*" for form in sorted(forms))
     own = f'builtin {name} "$@"'

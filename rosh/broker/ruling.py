@@ -24,9 +24,9 @@ def rule(line: Line, request: Request) -> Decision | None:
     fitting = [command for command in line.commands if spelling.fits(command.words, request.words)]
     if not fitting and line.overlay:
         return None  # a script's own use of the program
-    literal = any(UNKNOWN not in "".join(command.words) for command in fitting)
     environment = _environment(line.context, request)
-    literal = literal and all(_is_spelled(line, *variable) for variable in environment.items())
+    words_spelled = any(UNKNOWN not in "".join(command.words) for command in fitting)
+    literal = words_spelled and all(_is_spelled(line, *pair) for pair in environment.items())
     looks = all(command.only_looks for command in fitting)
     context = line.context._replace(
         folder=request.folder if looks else _shared_folder(line, request.folder),
@@ -109,7 +109,9 @@ def _is_spelled(line: Line, name: str, value: str) -> bool:
 
 
 def _stays_inside(line: Line, request: Request, command: Brokered, decision: Decision) -> bool:
-    if not command.openings:  # without its credential, it needs no proof
+    """Whether the command is to run in the line's own sandbox after all."""
+    if not command.openings:
+        # It wanted only a credential. If that is all that is refused, it runs without one.
         return {reason.code for reason in decision.judgement.refusals} == {"opening"}
     ports = {destination.port for destination in command.destinations}
     if not (line.overlay and command.is_local) or 0 in ports:

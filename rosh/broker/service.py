@@ -36,7 +36,8 @@ class Broker:
     def start(self) -> None:
         """Fork. The child returns, to become bash, and this process stays as the broker."""
         self._door, lines_end = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
-        # The runner learns from this process that the line has stopped. Other signals are for bash.
+        # This process must stop when the line does, since that is how the runner finds out. It
+        # blocks all other signals, which are meant for bash.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - _STOPS)
         self._bash = os.fork()
         if not self._bash:

@@ -22,7 +22,8 @@ def for_secrets(rules: Rules, tops: Iterable[str]) -> Iterator[str]:
     """
     for number, layer in enumerate(rules.layers):
         macro = f"{DRIVER}-{number}"
-        yield f"[attr]{macro} diff={DRIVER} -whitespace"  # --check prints the lines at fault
+        # Without -whitespace, `git diff --check` would print a secret's faulty lines.
+        yield f"[attr]{macro} diff={DRIVER} -whitespace"
         for top in tops:
             for pattern, hides in layer:
                 for glob in _globs(pattern, top, hides):
@@ -56,7 +57,8 @@ def _globs(pattern: str, top: str, hides: bool) -> Iterator[str]:
     for rest in _rests(pattern, top.rstrip("/") + "/"):
         first, *pieces = _escaped(rest, "[").split("*")
         if len(pieces) > _MOST_STARS:  # each star doubles the lines, so err towards hiding
-            yield from [f"/{first}*", f"/{first}*/**"] if hides else []
+            if hides:
+                yield from (f"/{first}*", f"/{first}*/**")
             continue
         globs = [f"/{first}"]
         for piece in pieces:

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 class Repository:
-    """The one that this command uses, as git itself describes it."""
+    """The repository that this command uses, as git itself describes it."""
 
     def __init__(self, git: Program, form: Form) -> None:
         self._git, self._own = git, form.own
-        # Without a work tree git stops at the last question, and outside a repository at the first.
+        # Git gives only two answers if there is no work tree, and none outside a repository.
         answers = self.text("rev-parse", "--git-common-dir", "--show-prefix", "--show-toplevel")
         common, self.prefix, self.work_tree = [*answers.split("\n"), "", ""][:3]
         here = os.getcwd()

@@ -62,7 +62,7 @@ class Program:
             file.write(b"".join(os.fsencode(f"{kind} {name}\0") for name in names))
 
     def new_folder(self) -> str:
-        """It goes when the line's scratch folder does."""
+        """A new, empty folder, which is removed with the line's scratch folder."""
         path = f"{self.environment[guard.SCRATCH]}/{os.urandom(6).hex()}"
         os.mkdir(path)
         return path
@@ -75,7 +75,7 @@ def memory_file(initial: bytes = b"") -> int:
 
 
 def _past_the_streams(descriptor: int) -> int:
-    """If the line has closed a standard stream, a new descriptor takes its number."""
+    """Move a descriptor above 2. It could have the number of a stream that the line has closed."""
     moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3)
     os.close(descriptor)
     return moved

@@ -8,7 +8,8 @@ import os
 from rosh.base.patterns import matches
 from rosh.base.records import Record
 
-# Patterns, each with whether it hides. The last match wins. One without a slash is over a name.
+# Patterns, each with whether it hides. The last match wins. A pattern without a slash is
+# matched against the last component.
 Layer = tuple[tuple[str, bool], ...]
 
 

@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+# The options that take values, and how many each takes.
 _VALUES = {
     **dict.fromkeys(("cmd", "init", "maxsize", "mmap", "newline", "nonce", "nullvalue"), 1),
     "separator": 1,

@@ -67,7 +67,7 @@ def entry_text(name: str, text: str, inner: Mapping[str, str]) -> str:
 
 
 def _refusal(name: str) -> list[str]:
-    """With no `risk`, dev would take the form for code to run, and throw its change away."""
+    """Without a `risk`, `dev` would run the command in an overlay, as it runs a project's code."""
     refusal = _pair("refuse", "seems to make a change, going by its help")
     runs_code = name.strip("-").split("-")[0] in _RUNNING.split()
     return [refusal] if runs_code else [refusal, _pair("risk", "unsafe")]

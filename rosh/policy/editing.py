@@ -48,7 +48,9 @@ def add_rule(path: str, key: str, pattern: str, rule: str | Table) -> None:
     edited = _as_saved(document, source)
     after = checked_toml(path, edited.encode(), "policy")
     others = [name for name in before.get(key, {}) if name != pattern]
-    if list(after[key]) != [*others, pattern] or after | {key: 0} != before | {key: 0}:
+    is_last = list(after[key]) == [*others, pattern]
+    rest_unchanged = after == before | {key: after[key]}
+    if not (is_last and rest_unchanged):
         raise PolicyError(f"{path}: its layout leaves no place for a last rule; edit it by hand")
     settings_file.write(path, edited)
 

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     LayerKind = Literal["shipped", "chosen", "system", "user", "project"]
 
-# Tests replace these two. No flag or variable may, or a locked account could choose its own policy.
+# Only tests change these two. If a flag or a variable could, a locked account could use that to
+# choose its own policy.
 SYSTEM_FOLDER = "/etc/rosh"
 ADMINISTRATOR = 0
 

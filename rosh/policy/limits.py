@@ -22,7 +22,7 @@ _WANTED = {
 def amount(name: LimitName, value: object) -> float:
     """Bytes, processes or seconds; infinite for "none". Raises ValueError with the fix."""
     number = float("inf") if value == NONE else _number(name, value)
-    if not number > 0:  # nan is not, either
+    if not number > 0:  # unlike `number <= 0`, this also catches nan
         raise ValueError(f'`limits.{name}` must be "{NONE}" or {_WANTED[name]}')
     return number
 

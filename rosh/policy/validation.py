@@ -24,7 +24,7 @@ from rosh.policy.model import Table
 Keys = Sequence[str | int]
 
 FORMAT = 1
-_MOST_PARSES = 200  # in the search for a line, after which a near one will do
+_MOST_PARSES = 200  # in the search for a key's line; after that, a nearby line is reported
 _TYPES = {
     "string": "text in quotes",
     "boolean": "true or false",

@@ -39,7 +39,7 @@ class Limits(Record):
 
 
 class Permit(Record):
-    """Leave to run one text in one folder.
+    """Permission to run one text in one folder.
 
     Only rosh.core.grant makes one for a user's line. probe.py makes them for its own fixed lines.
     """

@@ -93,7 +93,7 @@ class Conversion:
 
     @property
     def table(self) -> Table:
-        """As a policy file's."""
+        """The policy, as the table that reading a policy file would give."""
         heading = {"format": 1, "summary": f"imported from {self.origin}", "extends": "readonly"}
         filled = {name: rules for name, rules in self.sections.items() if rules}
         return heading | self.settings | filled

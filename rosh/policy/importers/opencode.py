@@ -22,9 +22,8 @@ def is_its_own(path: str, config: Table) -> bool:
     permission = config.get("permission", {})
     if isinstance(permission, dict) and {"path", "path_read"} & permission.keys():
         return False
-    if "opencode.ai" in str(config.get("$schema")) or os.path.basename(path).startswith(
-        "opencode."
-    ):
+    has_its_name = os.path.basename(path).startswith("opencode.")
+    if has_its_name or "opencode.ai" in str(config.get("$schema")):
         return True
     if not isinstance(permission, dict):
         return isinstance(permission, str)

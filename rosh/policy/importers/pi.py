@@ -40,7 +40,7 @@ def convert(path: str, text: str, config: Table) -> Conversion:
     if outside or fallback != "ask":
         wildcards.add_paths(conversion, "outside_workspace", [("*", fallback, ""), *outside])
     else:
-        conversion.opens_outside = True  # as `strict` does, which is this tool's own recipe
+        conversion.opens_outside = True  # reads outside stay allowed, as under `strict`
     return conversion
 
 

@@ -12,7 +12,7 @@ _BOUNDARY = "\1"  # and this for `\b`
 
 class Patterns(NamedTuple):
     texts: list[str]  # together they match all that the expression does
-    exact: bool  # and no command beside that
+    exact: bool  # they also match nothing that the expression does not
 
 
 def from_start(expression: str) -> Patterns | None:

@@ -1,6 +1,6 @@
 """Holding a line to its limits, from the process that all of the line descends from.
 
-Resource limits of the kernel's would not do: they hold for one process or for a whole account, and
+The kernel's resource limits would not do: they hold for one process or for a whole account, and
 Node, Go and the JVM reserve far more address space than they use. So the line is measured.
 """
 
@@ -40,7 +40,7 @@ class Breach(Record):
 
 
 class Watch:
-    """One line's limits. Its time runs from the making of this."""
+    """One line's limits. Its time limit counts from when this is made."""
 
     def __init__(
         self, limits: Limits | None, folders: list[str], overlay: bool, since: int = 0
@@ -91,7 +91,7 @@ class Watch:
         return self.breach
 
     def look_back(self) -> None:
-        """Bash has ended. What it wrote last still counts, and a cgroup may have been its end."""
+        """Look again after bash ends: its last writes count, and a cgroup may have killed it."""
         if self._meter and not self.breach and (excess := self._meter.excess()):
             self.breach = Breach(KILLED, excess)
             self._meter.kill()

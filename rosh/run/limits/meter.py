@@ -19,7 +19,7 @@ class Meter:
         self._memory = limits.of("memory", defaults["memory"])
         self._processes = limits.of("processes", defaults["processes"])
         self._scratch = limits.of("scratch", defaults["scratch"])
-        # A runtime starts threads for each core, so a low limit on processes leaves those alone.
+        # A runtime starts threads for each core, so a low limit on processes must not cap threads.
         self._threads = max(self._processes, machine.tasks())
         self._family = Family()
         self._paths, self._folders = folders, Folders(folders)

@@ -31,7 +31,8 @@ def find(path: str, workspace: str | None) -> str | None:
 def isolation(network: bool) -> list[str]:
     """The options that every overlay has."""
     options = ["--die-with-parent", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
-    options += [] if network else ["--unshare-net"]
+    if not network:
+        options.append("--unshare-net")
     options += ["--cap-drop", "ALL"]
     if os.geteuid() == 0:
         options += ["--cap-add", "CAP_SYS_ADMIN"]  # boot.py needs it once, and drops it
@@ -44,24 +45,24 @@ def isolation(network: bool) -> list[str]:
 def fault(program: str, workspace: str | None) -> Obstacle | None:
     """Why this program cannot make an overlay, if it cannot.
 
-    A trial takes milliseconds, so a success is noted for later processes. A note that has become
-    untrue is no danger: the line then fails to start, and the note is dropped.
+    A trial takes milliseconds, so a success leaves a marker file for later processes. An outdated
+    marker is no danger: the line then fails to start, and the marker is removed.
     """
-    note = _note(program, workspace)
-    if note and _holds(note):
+    marker = _marker(program, workspace)
+    if marker and _holds(marker):
         return None
     import contextlib
 
     found = _try_out(program)
-    if note and not found:
-        with contextlib.suppress(OSError), open(note, "w") as file:
+    if marker and not found:
+        with contextlib.suppress(OSError), open(marker, "w") as file:
             file.write(_circumstances())
     return found
 
 
-def _holds(note: str) -> bool:
+def _holds(marker: str) -> bool:
     try:
-        with open(note) as file:
+        with open(marker) as file:
             recent = abs(time.time() - os.fstat(file.fileno()).st_mtime) < _REMEMBERED
             return recent and file.read() == _circumstances()
     except OSError:
@@ -69,7 +70,7 @@ def _holds(note: str) -> bool:
 
 
 def _circumstances() -> str:
-    """What a noted success depends on. Inside an agent's own sandbox, bubblewrap may fail."""
+    """What a remembered success depends on. Inside an agent's own sandbox, bubblewrap may fail."""
     with open("/proc/self/status") as status:
         filters = [row for row in status if row.startswith(("Seccomp", "NoNewPrivs"))]
     return f"{os.readlink('/proc/self/ns/user')}\n{''.join(filters)}"
@@ -79,12 +80,12 @@ def forget(program: str, workspace: str | None) -> None:
     import contextlib
 
     fault.cache_clear()
-    if note := _note(program, workspace):
+    if marker := _marker(program, workspace):
         with contextlib.suppress(OSError):
-            os.unlink(note)
+            os.unlink(marker)
 
 
-def _note(program: str, workspace: str | None) -> str | None:
+def _marker(program: str, workspace: str | None) -> str | None:
     found = os.stat(program)
     parent = next(scratch.parents(None, workspace), None)
     return parent and f"{parent}/bwrap-{found.st_ino}-{found.st_ctime_ns}"

@@ -52,8 +52,12 @@ def _changes(plan: Plan, view: str, workspace: str) -> Iterator[str]:
                 continue  # someone outside has replaced it meanwhile
             if _summary(seen) != _summary(real):
                 yield path
-            elif seen and real and seen.st_ctime_ns != real.st_ctime_ns:
-                folders += [f"{path}/"] if stat.S_ISDIR(real.st_mode) else []
+            elif seen and real and stat.S_ISDIR(real.st_mode) and _was_copied(seen, real):
+                folders.append(f"{path}/")
+
+
+def _was_copied(seen: os.stat_result, real: os.stat_result) -> bool:
+    return seen.st_ctime_ns != real.st_ctime_ns
 
 
 def _summary(found: os.stat_result | None) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """A line's way into a draft's namespaces. Only a child can enter a PID namespace, so this forks.
 
 stand-in    stays outside. To the runner it is bash: it stops and ends when bash does.
-  reaper    adopts the line's orphans, which else would go to the holder and escape the runner
+  reaper    adopts the line's orphans, which would otherwise go to the holder and escape the runner
     line    where `join` returns
 """
 

@@ -110,7 +110,8 @@ class Keeper:
     def _become_bash(self, gate: int, opener: int, complaints: int, mask: set[int]) -> NoReturn:
         try:
             os.close(opener)
-            if not os.read(gate, 1):  # until then, a kill of the group would take the keeper too
+            # Wait until the keeper has left the group, so that killing the group cannot kill it.
+            if not os.read(gate, 1):
                 raise RunError("nothing was run: rosh was interrupted")
             for number in ENDINGS:
                 if signal.getsignal(number) != signal.SIG_IGN:

@@ -114,7 +114,7 @@ def members(leader: int) -> list[Member]:
                 with open(f"/proc/{pid}/stat", "rb") as file:
                     fields = file.read().rpartition(b")")[2].split()
                 state, group, ignored = fields[0], fields[2], int(fields[30])
-                ignores = ignored >> (signal.SIGTSTP - 1) & 1
+                ignores = bool(ignored & (1 << (signal.SIGTSTP - 1)))
                 if state not in b"ZX":
                     found.append(Member(int(group), state not in b"Tt" and not ignores))
     return found

@@ -220,7 +220,7 @@ class Job:
             select.select([self._master], [], [], _TICK)
             self._drain(deadline)
         left = leader.send(self._leader, insist)
-        # What is left may be an approved sudo, which prints on whatever it is sent.
+        # An approved sudo cannot be killed and may go on printing, so then the draining must end.
         self._drain(time.monotonic() + _GRACE if left else float("inf"))
         return left
 

@@ -54,8 +54,8 @@ def _signals_in(keys: bytes | bytearray, terminal: int) -> list[int]:
 def type_keys(keys: bytearray, master: int, terminal: int) -> list[int]:
     """Move keys into a terminal, and return the signals that its foreground has had from them.
 
-    The kernel takes keys in later, unless it is asked for input while none is waiting. Were a
-    child to die of Ctrl-C before bash had the signal, bash would go on with the line.
+    The kernel processes the keys later, unless it is asked for input while none is waiting. So this
+    asks: if a child died of Ctrl-C before bash had the signal, bash would go on with the line.
     """
     numbers = _signals_in(keys, terminal)
     if numbers and not termios.tcgetattr(terminal)[tty.LFLAG] & termios.NOFLSH:

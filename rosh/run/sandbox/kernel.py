@@ -27,7 +27,8 @@ _CAP_KILL, _CAP_SYS_PTRACE = 1 << 5, 1 << 19
 _CAP_SYSLOG = 1 << 2  # in the second word
 
 
-_openat2 = _libc["syscall"]  # apart from the rest, since every supervised open pays for it
+# Every supervised open makes this call, so it has fixed argument types, which are faster.
+_openat2 = _libc["syscall"]
 _openat2.argtypes = (ctypes.c_long, ctypes.c_long, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_long)
 
 
@@ -73,7 +74,7 @@ def find_without_links(folder: int, path: bytes, follow: bool) -> int:
 
 
 def open_interruptibly(path: str, flags: int) -> int:
-    """os.open would try again after a signal."""
+    """Like os.open, but a signal makes it fail with EINTR, where os.open would try again."""
     return _call("open", os.fsencode(path), flags | os.O_CLOEXEC)
 
 
@@ -114,7 +115,7 @@ def forbid_new_privileges() -> None:
 
 
 def drop_privileges(keep_reading: bool, keep_looking: bool = False) -> None:
-    """Give up all capabilities for good, except perhaps root's leave to read, and to see processes.
+    """Give up all capabilities for good. Root may keep those for reading and seeing processes.
 
     Root normally regains them at exec, but under no-new-privs an exec can add nothing.
     """

@@ -65,7 +65,7 @@ def restrict(confinement: Confinement) -> None:
     """Let this process read all that is not masked, and write to its folders and its streams."""
     level, opens = confinement.level, confinement.openings
     if "processes" in opens:
-        return  # any ruleset closes other processes, so seccomp.narrow stands in for this
+        return  # any ruleset would hide other processes, so seccomp.narrow does this job
     files, network, scopes = (sum(row[n] for row in _ADDED if row[0] <= level) for n in (1, 2, 3))
     if opens & {"network", "overlay"}:
         network = 0
@@ -131,7 +131,7 @@ class Rules:
 
 
 def _grant_reading(rules: Rules, hidden: frozenset[str]) -> None:
-    """Landlock only grants, so a path is hidden by granting its siblings and its parents'."""
+    """Landlock can only grant. To hide a path, grant all beside it and beside each parent."""
     closed = {path: _identity(path) for path in (*hidden, "/dev")}
     closed = {path: identity for path, identity in closed.items() if identity}
     parents: set[str] = set()

@@ -151,6 +151,7 @@ def _when(argument: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFF
 
 def _when_at(offset: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFFFFFFF) -> bytes:
     steps = [_step(_LOAD, 0, 0, offset), _step(_AND, 0, 0, mask)]
+    # A match skips the comparisons that are left. If the last one fails, it skips `then`.
     for left, value in zip(range(len(values) - 1, -1, -1), values, strict=True):
         steps.append(_step(_IF_EQUAL, left, 0 if left else len(then) // 8, value))
     return b"".join(steps) + then
@@ -248,7 +249,7 @@ def _in_place_of_landlock() -> dict[str, bytes]:
     """No file is made, changed or opened for writing, and no signal is sent."""
     names = [*_NAMING.split(), *_METADATA.split(), *_SIGNALLING.split(), "truncate", "tgkill"]
     rules = dict.fromkeys(names, _REFUSE)
-    # lsof insists on /dev/null with O_RDWR. The supervisor gives that, and nothing else so.
+    # lsof insists on /dev/null with O_RDWR. The supervisor refuses O_RDWR on any other file.
     writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | (os.O_TMPFILE & ~os.O_DIRECTORY)
     denied = _step(_RETURN, 0, 0, _ERRNO | errno.EACCES)
     for name, flags in (("open", 1), ("openat", 2)):

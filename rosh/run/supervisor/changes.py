@@ -226,6 +226,7 @@ def _times(call: Call, place: int, unit: int | None) -> bytes | None:
         accessed, modified = struct.unpack("2q", call.memory(place, 16))
         return struct.pack("4q", accessed, 0, modified, 0)
     accessed, first, modified, second = struct.unpack("4q", call.memory(place, 32))
+    # The bound is 2**30, and not a second, so that UTIME_NOW and UTIME_OMIT pass.
     if not (0 <= first < 1 << 30 and 0 <= second < 1 << 30):
         raise failure(errno.EINVAL)
     return struct.pack("4q", accessed, first * unit, modified, second * unit)

@@ -32,9 +32,10 @@ _ROUTINE: dict[Event, tuple[str, ...]] = {
 
 class Journal:
     def __init__(self, path: str | None, keep_name: bool = False) -> None:
-        """The file loses its name, and so is out of the line's reach.
+        """The file is unlinked, which puts it out of the line's reach.
 
-        A command in the process view can write nothing, and would list the file as a deleted one.
+        `keep_name` is for a command in the process view. That can write nothing anyway, and lsof
+        would list the journal as a deleted file.
         """
         self.descriptor = os.open(path or os.devnull, os.O_WRONLY | os.O_APPEND)
         if path and not keep_name:
@@ -50,7 +51,7 @@ class Journal:
             return
         written.add(subject)
         try:
-            os.write(self.descriptor, os.fsencode(f"{event}\0{sure:d}\0{subject}\0"))
+            os.write(self.descriptor, _row(event, sure, subject))
         except OSError:
             return  # a full disk must not change what the line's call comes to
 
@@ -59,8 +60,12 @@ class Journal:
         written = self._written.setdefault(("sent", True), set())
         if path not in written:
             with open(self.descriptor, "ab", closefd=False) as file:
-                file.write(os.fsencode(f"sent\0{True:d}\0{path}\0"))
+                file.write(_row("sent", True, path))
             written.add(path)
+
+
+def _row(event: Event, sure: bool, subject: str) -> bytes:
+    return os.fsencode("\0".join((event, "1" if sure else "0", subject, "")))
 
 
 def read(descriptor: int, failed: bool) -> dict[str, list[str]]:

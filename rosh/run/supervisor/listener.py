@@ -96,7 +96,8 @@ class Call:
 
     def give(self, descriptor: int, flags: int) -> None:
         """Answer with a descriptor, which is closed here. `flags` are those of the open."""
-        # A file that is still open for writing cannot be run, so then the caller must wait longer.
+        # A file cannot be executed while it is open for writing. So after an open for writing, the
+        # caller is answered only once the supervisor has closed its own descriptor.
         at_once = _AND_SEND if flags & os.O_ACCMODE == os.O_RDONLY else 0
         try:
             addition = _addition(self._id, at_once, descriptor, 0, flags & os.O_CLOEXEC)
@@ -155,9 +156,8 @@ def can_give(listener: int) -> bool:
 
 
 def can_read_memory() -> bool:
+    own = ctypes.c_char(b"!")
     try:
-        return (
-            _memory.read(os.getpid(), ctypes.addressof(own := ctypes.c_char(b"!")), 1) == own.value
-        )
+        return _memory.read(os.getpid(), ctypes.addressof(own), 1) == own.value
     except OSError:
         return False

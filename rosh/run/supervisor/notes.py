@@ -64,7 +64,7 @@ def _not_ignored(permit: Permit, paths: list[str]) -> list[str]:
 
 def _spelled(permit: Permit) -> list[str]:
     """The paths under /tmp in the line's text. Only opens are supervised, and `ls` makes none."""
-    words = permit.text.translate(dict.fromkeys(b"\"'=;|&()<", " ")).split()
+    words = "".join(" " if letter in "\"'=;|&()<" else letter for letter in permit.text).split()
     paths = [os.path.normpath(word) for word in words if word.startswith("/tmp/")]
     shown = [os.path.realpath(place) for place in (permit.workspace, permit.folder) if place]
     return [

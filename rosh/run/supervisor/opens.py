@@ -104,9 +104,8 @@ class Opens:
             try:
                 made = os.open(name, flags | os.O_EXCL, mode & 0o7777, dir_fd=parent.descriptor)
             except FileExistsError:
-                if flags & (os.O_EXCL | os.O_NOFOLLOW) or not os.path.islink(
-                    f"{parent.handle}/{name}"
-                ):
+                follows = not flags & (os.O_EXCL | os.O_NOFOLLOW)
+                if not (follows and os.path.islink(f"{parent.handle}/{name}")):
                     return path
                 target = os.readlink(name, dir_fd=parent.descriptor)  # a link to nothing
                 return os.path.join(path.removesuffix(name), target)
@@ -123,8 +122,8 @@ class Opens:
             view.check_access(place, flags)
             if view.is_closed(place, self._streams):
                 return self._withhold(call, place, flags)
-        replaces = self._overlay and flags & os.O_TRUNC and access in (os.O_WRONLY, os.O_RDWR)
-        replaces = replaces and stat.S_ISREG(kind)
+        empties = bool(flags & os.O_TRUNC) and access in (os.O_WRONLY, os.O_RDWR)
+        replaces = self._overlay and empties and stat.S_ISREG(kind)
         if access != os.O_WRONLY and not replaces and self._hides(call, place):
             return self._withhold(call, place, flags)
         if stat.S_ISDIR(kind) and flags & os.O_CREAT:
@@ -137,10 +136,10 @@ class Opens:
         try:
             opened = os.open(handle, flags)
         except OSError as error:
-            if access != os.O_RDONLY:  # a database asks for both, and then makes do with reading
-                self._note_write(
-                    error, place.real, place, sure=access == os.O_WRONLY or bool(flags & os.O_TRUNC)
-                )
+            if access != os.O_RDONLY:
+                # A database tries O_RDWR first, and then makes do with reading.
+                sure = access == os.O_WRONLY or bool(flags & os.O_TRUNC)
+                self._note_write(error, place.real, place, sure)
             raise
         if replaces:
             self._adopt(call, place.real, opened)
@@ -161,9 +160,10 @@ class Opens:
         return self._secrets.holds(place) and not self._is_gits(call, place.real)
 
     def _is_gits(self, call: Call, real: str) -> bool:
-        """Git would take a tracked file that it cannot read for a changed one.
+        """Whether git is opening a secret that it must be able to read.
 
-        It also needs its settings, whose credentials it masks.
+        Git would report a tracked file that it cannot read as changed. It also needs its settings,
+        whose credentials its guard masks.
         """
         needed = real in self._supervision.tracked or credentials.held_by(real)
         return needed and call.executable() in self._supervision.git

@@ -95,7 +95,7 @@ def _stand_in(supervisor: int, reports: int, journal: Journal) -> NoReturn:
 
 
 def _kill_all() -> None:
-    """The children of each one that is killed come to this process, and are next."""
+    """Kill all descendants. This process adopts a killed child's children, and kills them next."""
     while True:
         with open("/proc/thread-self/children", "rb") as file:
             for child in file.read().split():

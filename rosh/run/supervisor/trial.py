@@ -15,7 +15,7 @@ _YAMA = "/proc/sys/kernel/yama/ptrace_scope"
 def obstacle() -> Obstacle | None:
     if not listener.can_read_memory() or _only_root_traces():
         return Obstacle("no-tracing", "a process may not read its children's memory here")
-    # A filter is for good, but only for the thread that installs it.
+    # A filter cannot be removed, but it binds only one thread. So the trial gets its own thread.
     found: list[Obstacle | None] = []
     finished = _thread.allocate_lock()
     finished.acquire()

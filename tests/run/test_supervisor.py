@@ -238,3 +238,18 @@ def test_a_program_is_not_refused_when_it_pins_its_own_thread(arena):
     script = "import os; os.sched_setaffinity(os.getpid(), os.sched_getaffinity(0))"
     arguments = ["bash", arena.python, "-I", "-S", "-c", script]
     assert arena.run('"$@"', arguments=arguments, **PLAIN) == (0, "", "")
+
+
+def test_a_process_that_is_killed_while_it_makes_a_file_does_not_end_the_line(arena, supervised):
+    script = """
+import itertools, os, signal, time
+for _ in range(100):
+    if not (child := os.fork()):
+        for number in itertools.count():
+            os.close(os.open(f"{os.environ['TMPDIR']}/{os.getpid()}-{number}", os.O_CREAT))
+    time.sleep(0.002)
+    os.kill(child, signal.SIGKILL)
+    time.sleep(0.002)  # it stays a zombie, whose status has no umask
+    os.waitpid(child, 0)"""
+    arguments = ["bash", arena.python, "-I", "-S", "-c", script]
+    assert arena.run('"$@"', arguments=arguments, **supervised) == (0, "", "")

@@ -53,7 +53,10 @@ class Call:
 
     def status(self, field: str) -> str:
         """A row of the caller's proc_pid_status(5)."""
-        return self._about("status").partition(f"\n{field}:")[2].split(None, 1)[0]
+        _, found, rest = self._about("status").partition(f"\n{field}:")
+        if not found:  # the caller was killed meanwhile, and a zombie lacks rows such as Umask
+            raise failure(errno.ESRCH)
+        return rest.split(None, 1)[0]
 
     def terminal(self) -> int:
         return terminal_of(str(self.thread))

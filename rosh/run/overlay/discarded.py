@@ -77,14 +77,20 @@ def _worth_naming(
     def read_in_view(path: str) -> bytes:
         return Ignoring.read(f"{view}/{path}")
 
-    def counts(path: str) -> bool:
-        """A tool's cache often holds a .gitignore that ignores all of it."""
-        found = status_of(f"{view}/{path}") or status_of(f"{workspace}/{path}")
-        is_folder = found is not None and stat.S_ISDIR(found.st_mode)
-        if ignoring.ignores(path, is_folder):
-            return False
-        names = names_in(f"{view}/{path}") if is_folder else []
-        return not names or any(counts(f"{path}/{name}") for name in names)
+    def counts(top: str) -> bool:
+        """Whether anything here is not ignored. A tool's cache often ignores all of itself."""
+        waiting = [top]
+        while waiting:
+            path = waiting.pop()
+            found = status_of(f"{view}/{path}") or status_of(f"{workspace}/{path}")
+            is_folder = found is not None and stat.S_ISDIR(found.st_mode)
+            if ignoring.ignores(path, is_folder):
+                continue
+            names = names_in(f"{view}/{path}") if is_folder else []
+            if not names:
+                return True
+            waiting += [f"{path}/{name}" for name in names]
+        return False
 
     ignoring = Ignoring(workspace, environment, read_in_view)
     files = [path for path in changed if not path.startswith(".git/")]

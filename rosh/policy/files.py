@@ -97,7 +97,7 @@ def parsed(
 ) -> Table:
     """Like `read_toml`, for bytes already read. Only `may_import` admits other formats."""
     revision = os.stat(f"{resources.SCHEMAS}/{schema_name}.json").st_mtime_ns
-    key = (__version__, schema_name, revision, path, source)
+    key = (__version__, schema_name, revision, may_import, path, source)
     table = cache.get(path, key) if cache else None
     if table is None:
         table = _checked(path, source, schema_name, may_import)

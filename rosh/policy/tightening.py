@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rosh.base.errors import PolicyError
 from rosh.policy import layer_rules
-from rosh.policy.files import read_toml, user_cache
+from rosh.policy.files import parsed, read_bytes, user_cache
 from rosh.policy.layers import Layer
 from rosh.policy.model import Policy
 
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 def tightened(policy: Policy, path: str, environment: Mapping[str, str]) -> Policy:
     cache = None if policy.locked else user_cache(environment)
-    layers = [Layer(path, read_toml(path, "policy", cache), "project", cache)]
-    for key in layers[0].table.keys() - {"format", "summary", "rules", "paths"}:
-        raise PolicyError(f"{path}: `{key}` cannot be set here; keep to [rules] and [paths]")
+    table = parsed(path, read_bytes(path), "policy", cache, may_import=False)
+    if others := [key for key in table if key not in ("format", "summary", "rules", "paths")]:
+        raise PolicyError(f"{path}: `{others[0]}` cannot be set here; keep to [rules] and [paths]")
+    layers = [Layer(path, table, "project", cache)]
     return policy._replace(
         client_rules=layer_rules(layers, "rules"), client_paths=layer_rules(layers, "paths")
     )

@@ -24,6 +24,12 @@ def test_a_reload_that_fails_keeps_the_refusals(place, shell):
     assert shell.check("ls").verdict == "deny"
 
 
+def test_another_tools_file_is_not_blamed_for_keys_that_it_lacks(place):
+    settings = place.write("settings.json", '{"permissions": {"deny": ["Bash(ls *)"]}}')
+    with pytest.raises(PolicyError, match="not valid TOML"):
+        place.shell().tighten(str(settings))
+
+
 def test_a_second_file_cannot_replace_the_first(place, shell):
     with pytest.raises(UsageError):
         shell.tighten(str(place.write("empty.toml")))

@@ -71,7 +71,7 @@ def differing_by_name(root: int, folder: str, top: str | None, names: Iterable[s
 
 
 def _entries(root: int, folder: str) -> list[str]:
-    if not os.path.isdir(folder.replace("\0", "")) or "\0" in folder:
+    if not os.path.isdir(folder):
         return []
     names = {*names_in(folder), *names_in(f"/proc/self/fd/{root}{folder}")}
     return [os.path.join(folder, name) for name in sorted(names)]

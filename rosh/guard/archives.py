@@ -171,7 +171,7 @@ def _split(arguments: list[str], letters: str, names: Sequence[str]) -> list[Opt
 def _is(word: Option, options: Sequence[str]) -> bool:
     """Whether this is one of the options, perhaps abbreviated."""
     name = word[0].partition("=")[0]
-    abbreviates = name.startswith("--") and len(name) > 4 and name not in _TAR_VALUES
+    abbreviates = name.startswith("--") and len(name) > 4
     return name in options or (abbreviates and any(o.startswith(name) for o in options))
 
 

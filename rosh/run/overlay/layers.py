@@ -8,7 +8,7 @@ import sys
 
 from rosh.base.files import status_of
 from rosh.base.obstacles import Obstacle
-from rosh.base.paths import inside_any
+from rosh.base.paths import inside, inside_any
 from rosh.base.records import Record
 from rosh.base.resources import PACKAGE
 
@@ -35,7 +35,7 @@ def choose(workspace: str | None, caches: tuple[str, ...]) -> Layers:
             parent = os.path.dirname(parent)
         usable = os.path.isdir(parent) and os.access(parent, os.W_OK)
         usable = usable and parent not in PRIVATE and not _mount_in(parent, mounts)
-        if usable and not (workspace and inside_any(cache, [workspace])):
+        if usable and not (workspace and inside(cache, workspace)):
             covered.add(parent)
             writable.append(cache)
     outermost = (path for path in covered if not inside_any(path, covered - {path}))
@@ -63,7 +63,7 @@ def _mounts() -> list[str]:
 
 def _mount_in(folder: str, mounts: list[str]) -> str | None:
     """A mount below the folder, if there is one. An overlay would not show its files."""
-    return next((path for path in mounts if path != folder and inside_any(path, [folder])), None)
+    return next((path for path in mounts if path != folder and inside(path, folder)), None)
 
 
 def removable(secret: str, covered: Collection[str]) -> bool:

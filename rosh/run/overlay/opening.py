@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 
 from rosh.base.errors import RunError
 from rosh.base.files import status_of
-from rosh.base.paths import inside_any
+from rosh.base.paths import inside, inside_any
 from rosh.base.resources import PACKAGE
 from rosh.draft import holder
 from rosh.draft.holder import SPARE
@@ -52,7 +52,7 @@ def _restore_withheld(draft: Draft) -> None:
     """Put the removed secrets back. The next line removes those that its own policy hides."""
     covered = read_list(draft.path("layers"))
     for secret in read_list(draft.path("withheld")):
-        for folder in (folder for folder in covered if inside_any(secret, [folder])):
+        for folder in (folder for folder in covered if inside(secret, folder)):
             upper, path = Tree(draft.upper(folder)), os.path.relpath(secret, folder)
             with suppress(FileNotFoundError, NotADirectoryError), upper.reach(path) as place:
                 if is_whiteout(os.lstat(place)):

@@ -7,12 +7,7 @@ import os
 
 from rosh.base.records import Record
 from rosh.run.sandbox import kernel
-from rosh.run.sandbox.confinement import Confinement
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from rosh.run.sandbox.confinement import Confinement, recoded
 
 _HOSTS_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "console")
 
@@ -29,20 +24,12 @@ class Plan(Record):
         """Texts travel as bytes, since the Python that unpacks them has no locale."""
         fields = self._asdict()
         confinement = fields.pop("confinement").packed()
-        return marshal.dumps((confinement, _recoded(fields, os.fsencode)))
+        return marshal.dumps((confinement, recoded(fields, os.fsencode)))
 
     @staticmethod
     def unpack(packed: bytes) -> Plan:
         confinement, fields = marshal.loads(packed)
-        return Plan(Confinement.unpack(confinement), **_recoded(fields, os.fsdecode))
-
-
-def _recoded(value: Any, convert: Callable[[Any], str | bytes]) -> Any:
-    if isinstance(value, dict):
-        return {convert(key): _recoded(item, convert) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return tuple(map(convert, value))
-    return convert(value) if isinstance(value, (str, bytes)) else value
+        return Plan(Confinement.unpack(confinement), **recoded(fields, os.fsdecode))
 
 
 def prepare(plan: Plan) -> None:

@@ -52,17 +52,20 @@ class Confinement(Record):
 
     def packed(self) -> bytes:
         """Paths travel as bytes, since the Python that unpacks them may have another locale."""
-        return marshal.dumps(_recoded(self, os.fsencode))
+        return marshal.dumps(recoded(self, os.fsencode))
 
     @staticmethod
     def unpack(packed: bytes) -> Confinement:
-        found = Confinement(*_recoded(marshal.loads(packed), os.fsdecode))
+        found = Confinement(*recoded(marshal.loads(packed), os.fsdecode))
         return found._replace(supervision=found.supervision and Supervision(*found.supervision))
 
 
-def _recoded(value: Any, convert: Callable[[Any], str | bytes]) -> Any:
+def recoded(value: Any, convert: Callable[[Any], str | bytes]) -> Any:
+    """A copy in which `convert` has encoded or decoded every text, at any depth."""
+    if isinstance(value, dict):
+        return {convert(key): recoded(item, convert) for key, item in value.items()}
     if isinstance(value, tuple):
-        return tuple([_recoded(each, convert) for each in value])
+        return tuple([recoded(each, convert) for each in value])
     if isinstance(value, frozenset):
         return frozenset(map(convert, value))
     return convert(value) if isinstance(value, (str, bytes)) else value

@@ -47,11 +47,13 @@ def read(draft: Draft) -> History:
 
 def is_behind(draft: Draft) -> bool:
     """Whether the real HEAD has moved since git last wrote an index of the draft's own."""
-    for own in repository.own_folders(draft.workspace)[:1]:
-        index = View(draft).locate(f"{own}/index")
-        written, moved = status_of(index), status_of(f"{own}/logs/HEAD")
-        if written and moved and inside(index, draft.path()):
-            return moved.st_mtime_ns > written.st_mtime_ns
+    if not (folders := repository.own_folders(draft.workspace)):
+        return False
+    own, _ = folders
+    index = View(draft).locate(f"{own}/index")
+    written, moved = status_of(index), status_of(f"{own}/logs/HEAD")
+    if written and moved and inside(index, draft.path()):
+        return moved.st_mtime_ns > written.st_mtime_ns
     return False
 
 

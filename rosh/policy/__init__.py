@@ -136,7 +136,8 @@ def _stray_space(rules: Sequence[Rule]) -> str | None:
     refusals = {rule.pattern: rule for rule in rules if rule.verdict != "allow"}
     for pattern, rule in refusals.items():
         plain = " ".join(pattern.split())
-        if plain not in refusals and set(pattern).isdisjoint("\t\n\r"):
+        covered = plain in refusals  # by this very rule, or by one beside it
+        if not covered and set(pattern).isdisjoint("\t\n\r"):
             from rosh.base.text import escape, quoted
 
             return (

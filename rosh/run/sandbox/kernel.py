@@ -20,6 +20,7 @@ _HOW = {
     for follow, flag in ((True, 0), (False, os.O_NOFOLLOW))
 }
 _STATX_BTIME = 0x800
+_BIRTH_TIME = slice(80, 92)  # in struct statx: seconds and nanoseconds
 _CAPABILITY_VERSION = 0x20080522
 _CAP_DAC_OVERRIDE = 1 << 1
 _CAP_DAC_READ_SEARCH = 1 << 2
@@ -89,7 +90,7 @@ def birth_time(path: str) -> bytes:
     """As statx(2) gives it. Unlike a file's other times, no program can set it or copy it."""
     answer = ctypes.create_string_buffer(256)
     _call("syscall", number_of("statx"), AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer)
-    return answer.raw[80:92]
+    return answer.raw[_BIRTH_TIME]
 
 
 def file_system(path: str) -> int:

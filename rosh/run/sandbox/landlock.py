@@ -15,6 +15,7 @@ NEWEST_ABI = 11  # the last one that this file was checked against
 TRUNCATE_ABI, SCOPE_ABI, UNIX_ABI = 3, 6, 9
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
+_ASK_VERSION, _PATH_BENEATH = 1, 1  # a flag of the first call, and a kind of rule for the second
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _MAKE_DEVICES = 1 << 6 | 1 << 11
@@ -50,7 +51,7 @@ _DEVICES = {
 
 def abi() -> int:
     """The running kernel's ABI. Raises OSError if it has no Landlock."""
-    level = min(syscall(_CREATE_RULESET, None, 0, 1), NEWEST_ABI)
+    level = min(syscall(_CREATE_RULESET, None, 0, _ASK_VERSION), NEWEST_ABI)
     if level >= SCOPE_ABI:
         try:
             os.close(Rules(0, 0, _ABSTRACT_SOCKETS | _SIGNALS).descriptor)
@@ -105,7 +106,7 @@ class Rules:
 
     def grant(self, descriptor: int, rights: int) -> None:
         rule = struct.pack("=Qi", rights & self._files, descriptor)
-        syscall(_ADD_RULE, self.descriptor, 1, rule, 0)
+        syscall(_ADD_RULE, self.descriptor, _PATH_BENEATH, rule, 0)
 
     def grant_path(
         self, path: str, rights: int, never: frozenset[tuple[int, int]] = frozenset()

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 _step = struct.Struct("HBBI").pack  # operation, steps to skip if true, and if false, operand
 _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
+# Offsets in struct seccomp_data. Each argument takes 8 bytes, with its low half first.
+_CALL_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
+_SET_MODE_FILTER, _GET_ACTION_AVAIL = 1, 2
 _ERRNO = 0x00050000
 _ALLOW = _step(_RETURN, 0, 0, 0x7FFF0000)
 _REFUSE = _step(_RETURN, 0, 0, _ERRNO | errno.EPERM)
@@ -80,7 +83,7 @@ _HARMFUL_IOCTLS = (0x5412, 0x541C, 0x541D, 0x5423, 0x540C, 0x8901, 0x8902)
 
 def probe() -> None:
     """Raise OSError unless the kernel has filters that can fail a call."""
-    syscall(number_of("seccomp"), 2, 0, struct.pack("I", _ERRNO))
+    syscall(number_of("seccomp"), _GET_ACTION_AVAIL, 0, struct.pack("I", _ERRNO))
 
 
 def restrict(confinement: Confinement) -> int:
@@ -125,8 +128,9 @@ def narrow(confinement: Confinement) -> None:
 def _program(rules: dict[str, bytes]) -> bytes:
     column, architecture = MACHINES[os.uname().machine]
     steps = [
-        _step(_LOAD, 0, 0, 4) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
-        _step(_LOAD, 0, 0, 0) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,  # x32's are above, too
+        _step(_LOAD, 0, 0, _ARCHITECTURE) + _step(_IF_EQUAL, 1, 0, architecture) + _ABSENT,
+        # This also stops the calls of the x32 ABI, whose numbers have a high bit set.
+        _step(_LOAD, 0, 0, _CALL_NUMBER) + _step(_IF_ABOVE, 0, 1, NEWEST) + _ABSENT,
     ]
     for name, rule in rules.items():
         if (number := NUMBERS[name][column]) is not None:
@@ -141,12 +145,12 @@ def listen_to_nothing() -> int:
 
 def _install(program: bytes, flags: int) -> int:
     header = struct.pack("HP", len(program) // 8, address(program))
-    return syscall(number_of("seccomp"), 1, flags, header)
+    return syscall(number_of("seccomp"), _SET_MODE_FILTER, flags, header)
 
 
 def _when(argument: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFFFFFFF) -> bytes:
     """Do `then` if the low half of an argument is among `values`, and otherwise go on."""
-    return _when_at(16 + 8 * argument, values, then, mask)
+    return _when_at(_ARGUMENTS + 8 * argument, values, then, mask)
 
 
 def _when_at(offset: int, values: tuple[int, ...], then: bytes, mask: int = 0xFFFFFFFF) -> bytes:
@@ -186,7 +190,8 @@ def _shared_with_the_host() -> dict[str, bytes]:
     itself = _when(0, (0,), _ALLOW)
     rules = dict.fromkeys((_METADATA + _ATTRIBUTES + _IPC).split(), _REFUSE)
     rules |= dict.fromkeys(_SCHEDULING.split(), itself + _REFUSE)
-    no_new_limit = _when(2, (0,), _when_at(16 + 8 * 2 + 4, (0,), _ALLOW))  # both halves of NULL
+    # Another process's limits may be read. Then the pointer to new ones is NULL, in both halves.
+    no_new_limit = _when(2, (0,), _when_at(_ARGUMENTS + 8 * 2 + 4, (0,), _ALLOW))
     rules["prlimit64"] = itself + no_new_limit + _REFUSE
     for name, (command, queries) in _IPC_QUERIES.items():
         rules[name] = _when(command, queries, _ALLOW) + _REFUSE
@@ -227,8 +232,8 @@ def _no_unseen_truncation(flags: int) -> bytes:
 def _supervised(level: int, opens: frozenset[Opening]) -> dict[str, bytes]:
     rules = dict.fromkeys([*_NAMING.split(), "connect"], _ASK) | _sockets(level, opens, _ASK)
     for name, flags in (("open", 1), ("openat", 2)):
-        # Neither kind of descriptor gives a file's content, and reopening one is an open again.
-        # O_TMPFILE includes O_DIRECTORY, and makes a new file.
+        # An open with O_PATH or O_DIRECTORY needs no supervisor: it gives no file's content, and
+        # reopening its descriptor is supervised. O_TMPFILE passes too, but only makes a new file.
         rules[name] = _when(flags, (0,), _ASK, os.O_PATH | os.O_DIRECTORY) + _ALLOW
         if level < TRUNCATE_ABI:
             rules[name] = _no_unseen_truncation(flags) + rules[name]

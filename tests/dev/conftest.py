@@ -25,7 +25,9 @@ class Bench:
         self._need, self.started = need, []
         self.env = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(self.home)}
         self.env |= {"LC_ALL": "C.UTF-8", "npm_config_update_notifier": "false"}
-        self.env["YARN_CACHE_FOLDER"] = f"{self.home}/.cache/yarn"  # root's is in /usr/local
+        # Root's yarn would otherwise keep these in /usr/local.
+        self.env["YARN_CACHE_FOLDER"] = f"{self.home}/.cache/yarn"
+        self.env["YARN_PREFIX"] = f"{self.home}/.yarn"
         rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
         if rustup.is_dir():
             self.env |= {"RUSTUP_HOME": str(rustup), "RUSTUP_AUTO_INSTALL": "0"}

@@ -1,6 +1,6 @@
 """Programs that take rosh where they would take bash."""
 
-import os
+import importlib.util
 import re
 import shutil
 import subprocess
@@ -77,22 +77,15 @@ def test_a_terminal_as_aider_gives_it_gets_no_greeting_and_no_question(line, sta
     assert (child.exitstatus, output[: len(start)]) == (status, start)
 
 
-def test_the_class_for_mini_swe_agent_sends_its_line_through_rosh(place):
-    """The base class stands in for mini-swe-agent's, which gives the command to /bin/sh."""
-    base = """
-        import subprocess
-        class LocalEnvironment:
-            def execute(self, action, cwd=""):
-                return subprocess.getstatusoutput(action["command"])
-    """
-    place.write(place.top / "lib/minisweagent/environments/local.py", textwrap.dedent(base))
+def test_the_class_for_mini_swe_agent_sends_its_line_through_rosh(place, need):
+    need(importlib.util.find_spec("minisweagent"), "the extra `examples`")
     steps = place.roshctl("setup", "mini-swe-agent").stdout
     code = textwrap.dedent(re.search(r":\n(.*?)\nThen", steps, re.DOTALL)[1])
-    code += "\nimport sys; print(*Rosh().execute({'command': sys.argv[1]}))"
+    code += "\nimport sys; done = Rosh().execute({'command': sys.argv[1]})"
+    code += "\nprint(done['returncode'], done['output'], end='')"
 
     def run(line):
-        env = {"PYTHONPATH": os.fspath(place.top / "lib")}
-        return place.run(sys.executable, "-c", code, line, env=env).stdout
+        return place.run(sys.executable, "-c", code, line, env={"MSWEA_SILENT_STARTUP": "1"}).stdout
 
     assert run("cat 'notes.txt'") == "0 first line\n"
     assert run("true' ; rm 'notes.txt").startswith("126 rosh: refused")

@@ -42,6 +42,11 @@ def matches_command(pattern: str, text: str) -> bool:
     return matches(pattern, text) or (pattern.endswith(" *") and matches(pattern[:-2], text))
 
 
+def pieces(pattern: str) -> list[str]:
+    """The plain texts between a pattern's wildcards."""
+    return pattern.replace("?", "*").split("*")
+
+
 def _fits(piece: str, text: str, place: int) -> bool:
     if "?" not in piece:
         return text.startswith(piece, place)

@@ -6,7 +6,7 @@ import os
 
 from rosh.base.files import names_in
 from rosh.base.paths import expand_home
-from rosh.base.patterns import matches
+from rosh.base.patterns import matches, pieces
 from rosh.policy.model import Rule
 
 TYPE_CHECKING = False
@@ -127,7 +127,7 @@ class _Sieve:
         for hint, head, needle, last in self._local:
             if hint in inside and (needle in joined or needle in inside) and matches(head, inside):
                 # A star crosses slashes, so the folder's own name may hold the needle.
-                needles.append(_pieces(last)[-1] + "/" if needle in inside else needle)
+                needles.append(pieces(last)[-1] + "/" if needle in inside else needle)
         found = self._names.intersection(names)
         for needle in needles:
             if not needle.strip("/"):
@@ -194,10 +194,6 @@ def _stem(pattern: str) -> str:
     return pattern if first == pattern else first.rpartition("/")[0]
 
 
-def _pieces(pattern: str) -> list[str]:
-    return pattern.replace("?", "*").split("*")
-
-
 def _longest(pattern: str) -> str:
     """The longest piece of a pattern that has no wildcard."""
-    return max(_pieces(pattern), key=len) if "*" in pattern or "?" in pattern else pattern
+    return max(pieces(pattern), key=len) if "*" in pattern or "?" in pattern else pattern

@@ -8,7 +8,7 @@ import stat
 from rosh.base import npmrc
 from rosh.base.files import names_in
 from rosh.base.paths import OWN_MARK, inside, inside_any
-from rosh.base.patterns import matches
+from rosh.base.patterns import matches, pieces
 from rosh.git import credentials
 from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
@@ -27,10 +27,10 @@ class Names:
     def __init__(self, supervision: Supervision, hidden: frozenset[str]) -> None:
         self._hidden = hidden
         self._lists = [
-            [(pattern, max(_pieces(pattern), key=len), hides) for pattern, hides in patterns]
+            [(pattern, max(pieces(pattern), key=len), hides) for pattern, hides in patterns]
             for patterns in supervision.patterns
         ]
-        self._heads = {form: _pieces(form[0])[0] for forms in self._lists for form in forms}
+        self._heads = {form: pieces(form[0])[0] for forms in self._lists for form in forms}
         self._folders: dict[str, tuple[bool, list[list[_Form]]]] = {}
 
     def hide(self, path: str) -> bool:
@@ -147,7 +147,3 @@ def _is_marked(path: str) -> bool:
 
 def _identity(status: os.stat_result) -> tuple[int, int]:
     return status.st_dev, status.st_ino
-
-
-def _pieces(pattern: str) -> list[str]:
-    return pattern.replace("?", "*").split("*")

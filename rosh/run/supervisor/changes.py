@@ -168,14 +168,14 @@ class Changes:
     def _would_uncover(self, old: str, new: str) -> bool:
         """Whether a folder holds a file that is a secret only by where it lies."""
         hide = self._secrets.names.hide
-        with os.scandir(old) as entries:
-            for entry in entries:
-                moved = f"{new}/{entry.name}"
-                if entry.is_dir(follow_symlinks=False):
-                    if self._would_uncover(entry.path, moved):
+        waiting = [old]
+        while waiting:
+            with os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(entry.path)
+                    elif hide(entry.path) and not hide(new + entry.path.removeprefix(old)):
                         return True
-                elif hide(entry.path) and not hide(moved):
-                    return True
         return False
 
     def _in_scratch(self, call: Call, where: Where, flags: int) -> Place:

@@ -1,6 +1,7 @@
 """What a line does and how risky it is, command by command, from the policy's catalogue alone."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple
 
@@ -8,6 +9,7 @@ from rosh.base.paths import inside
 from rosh.base.terms import Risk
 from rosh.base.text import quoted
 from rosh.core.decide import Decision
+from rosh.judge.bash import scope
 from rosh.judge.files.paths import places_named
 from rosh.judge.files.secrets import Secrets
 from rosh.judge.judgement import Judgement, Step
@@ -41,7 +43,9 @@ def worst(labels: Iterable[Risk]) -> Risk:
 def explain(decision: Decision) -> tuple[Part, ...]:
     """The parts in the order of the line, each once."""
     judgement, folder = decision.judgement, decision.context.folder
-    moved = any(step.words[0] in ("cd", "pushd", "popd") for step in judgement.steps)
+    moves = [step for step in judgement.steps if step.words[0] in ("cd", "pushd", "popd")]
+    # A step has only one of the folders in which it may run, so every `cd` of the line counts.
+    strays = not all(_moves_near(move, folder) for move in moves)
     # An approved line runs with no overlay, so what one would take back counts again.
     waived = judgement.waived if judgement.refusals else ()
     *owned, loose = reasons_by_step(
@@ -50,10 +54,10 @@ def explain(decision: Decision) -> tuple[Part, ...]:
     parts = []
     for step, reasons in sorted(zip(judgement.steps, owned, strict=True), key=lambda p: p[0].start):
         if step.kind == "redirect":
-            part = _redirect(step, None if moved else folder)
+            part = _redirect(step, None if moves else folder)
         else:
             part = Part(step.name, *_sentences(step, reasons), step_label(step, reasons))
-            if part.label == SAFE_RW and not all(_is_near(word, folder) for word in step.words[1:]):
+            if part.label == SAFE_RW and (strays or not _names_only_near(step, folder)):
                 part = part._replace(label=UNKNOWN)
         if named := protected_words(step, decision):
             en, zh = f"; {min(named)} is a protected file", f"；{min(named)} 是受保护的文件"
@@ -170,12 +174,25 @@ def _has_reading_form(entry: Entry) -> bool:
     return entry.refuse != entry.summary and any(not names & _QUERIES for names in lifting)
 
 
+def _moves_near(step: Step, folder: str) -> bool:
+    """`cd`, `cd -` and `popd` name no folder, and so may lead anywhere."""
+    named = any(not word.startswith(("-", "+")) for word in step.words[1:])
+    return named and _names_only_near(step, folder)
+
+
+def _names_only_near(step: Step, folder: str) -> bool:
+    """Each word is read from where the command runs, and so is the x of `--to=x` or `-t/x`."""
+    words = step.words[1:]
+    values = [re.sub(r"\A(--[^=]*=|-[A-Za-z]+)", "", word) for word in words]
+    return all(_is_near(os.path.join(step.folder, word), folder) for word in (*words, *values))
+
+
 def _is_near(word: str, folder: str | None) -> bool:
     """Whether a word, if it names a file, names an ordinary one in the folder or in /tmp.
 
     Anywhere else, and in a dot file, a small change can be to a start-up file or a hook.
     """
-    if "$" in word or "`" in word:
+    if any(sign in word for sign in ("$", "`", scope.UNKNOWN)):
         return False
     path = os.path.realpath(os.path.join(folder or "/", word))
     tops = [os.path.realpath(top) for top in (folder, "/tmp") if top]

@@ -21,6 +21,9 @@ def application(
     terminal: TextIO, environment: Mapping[str, str], layout: Layout, keys: KeyBindings
 ) -> Application[str]:
     output = Vt100_Output.from_pty(terminal, environment.get("TERM"), enable_bell=False)
+    # Nothing here needs the cursor's row. If a terminal did not report it, prompt-toolkit would
+    # print a warning into the question.
+    output.enable_cpr = False
     paper = _Paper(terminal, output) if is_dumb(environment) else None
     plain = environment.get("NO_COLOR")
     return Application(

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import pexpect
 import pytest
 
 from rosh import audit
@@ -15,6 +16,7 @@ from rosh.review import transport
 from rosh.review.answer import SOCKET, Answer, console_folder
 from rosh.review.asking import put
 from rosh.run import sandbox
+from tests.conftest import BIN
 from tests.review.desk import KEYS, Desk
 from tests.review.standins import StandIn, completion, rating
 
@@ -31,6 +33,14 @@ def question(place, text="touch made", **settings):
 def test_without_a_console_an_ask_is_refused_with_its_own_reason(place):
     result = place.rosh("-c", "touch made")
     assert result.returncode == 126 and result.stderr.startswith(f"{REFUSAL}`touch`")
+
+
+def test_the_console_does_not_ask_the_terminal_where_its_cursor_is(place):
+    with pexpect.spawn(
+        str(BIN / "roshctl"), ["approve"], env=place.env | {"TERM": "xterm"}
+    ) as desk:
+        desk.expect_exact("Waiting for lines")
+        assert b"\x1b[6n" not in desk.before
 
 
 def test_y_runs_the_line_once_unconfined_and_logs_the_approver(place):

@@ -196,6 +196,13 @@ def test_an_sshd_that_has_other_plans_is_left_alone(machine, added, cause):
     assert cause in refused(machine, ONE, "--write")
 
 
+def test_an_sshd_that_has_never_run_is_not_blamed_on_its_configuration(machine):
+    machine.run("rmdir", "/run/sshd", check=True)
+    said = refused(machine, ONE)
+    machine.run("mkdir", "/run/sshd", check=True)
+    assert "hint: start sshd, or run: mkdir /run/sshd" in said
+
+
 def test_a_block_that_has_been_overridden_is_noticed(machine):
     machine.set_up(ONE)
     machine.write(SSHD_CONFIG, "Match all\nDisableForwarding no\n" + machine.read(SSHD_CONFIG))

@@ -98,6 +98,12 @@ def _effective(path: str, name: str, address: str, port: str) -> dict[str, str]:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         said = "\n".join(done.stderr.splitlines())
+        # The service makes this folder. One that is started by its socket may never have run yet.
+        if folder := said.partition("Missing privilege separation directory: ")[2].split():
+            raise UsageError(
+                f"sshd cannot check {path}, since {folder[0]} is missing\n"
+                f"  hint: start sshd, or run: mkdir {folder[0]}"
+            )
         raise UsageError(f"sshd would not start with {path}:\n{said}")
     found: dict[str, list[str]] = {}
     for key, _, value in (row.partition(" ") for row in done.stdout.splitlines()):

@@ -185,4 +185,4 @@ def _time(text: str) -> datetime:
 def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
-    return int(text)
+    return min(int(text), sys.maxsize)  # a deque takes no more

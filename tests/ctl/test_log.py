@@ -166,3 +166,8 @@ def test_a_fifo_or_folder_among_the_files_hangs_nothing(place, log):
     os.mkdir(f"{log}.2")
     assert lines(place.roshctl("log", "--json")) == ["a"]
     assert "not a regular file" in place.roshctl("log", "--file", f"{log}.1").stderr
+
+
+def test_a_count_beyond_any_log_gives_every_record(place):
+    place.rosh("-c", "echo one")
+    assert "echo one" in place.roshctl("log", "-n", "9" * 30).stdout

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rosh import audit, clients
 from rosh.base import process
@@ -50,9 +50,12 @@ _FIXES: "dict[ObstacleCode, str]" = {
 }
 
 
+Level = Literal["ok", "note", "warn", "fail"]
+
+
 class Finding(NamedTuple):
     check: str
-    level: str  # "ok", "note", "warn", or "fail" if the guarantee does not hold or no line can run
+    level: Level  # "fail" if the guarantee does not hold or no line can run
     detail: str
     fix: str | None = None
 
@@ -183,7 +186,7 @@ def _workspace(workspace: str) -> Iterator[Finding]:
     if not wrong:
         yield Finding("workspace", "ok", "\n".join(rows))
         return
-    level = "fail" if any(a.harmful for a in wrong) else "warn"
+    level: Level = "fail" if any(a.harmful for a in wrong) else "warn"
     fix = "keep the project on a Linux file system: in WSL 2 outside /mnt, in Docker on a volume"
     yield Finding("workspace", level, "\n".join(rows), fix)
 
@@ -249,7 +252,7 @@ def _audit(policy: Policy, environment: Mapping[str, str]) -> Iterator[Finding]:
     if policy.audit == "off":
         yield Finding("audit", "note", "the policy switches the log off")
         return
-    level = "fail" if policy.audit == "required" else "warn"
+    level: Level = "fail" if policy.audit == "required" else "warn"
     result = "; the policy requires it, so no line runs" if level == "fail" else ""
     path = audit.log_file(environment, policy.locked)
     if blocker := _blocker(path):

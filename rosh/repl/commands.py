@@ -2,6 +2,7 @@
 
 import shlex
 from collections import deque
+from typing import NoReturn
 
 from rosh.base.errors import UsageError
 from rosh.base.text import escape
@@ -28,9 +29,9 @@ def perform(memory: Memory, words: list[str], rows: list[str], piped: bool) -> i
         case ["clear"] | ["clear", "-x"]:
             print(end="" if memory.dumb else "\x1b[H\x1b[2J", flush=True)
         case ["exit" | "logout"]:
-            return leave(memory, memory.state.status)
+            leave(memory, memory.state.status)
         case ["exit" | "logout", status] if _is_number(status.removeprefix("-")):
-            return leave(memory, int(status) & 0xFF)
+            leave(memory, int(status) & 0xFF)
         case ["history"]:
             rows += _history(memory)
         case ["history", count] if _is_number(count):
@@ -72,7 +73,7 @@ _USAGE = {
 }
 
 
-def leave(memory: Memory, status: int) -> int:
+def leave(memory: Memory, status: int) -> NoReturn:
     """End the prompt. As in bash, the first attempt only warns if there are stopped jobs."""
     if memory.jobs and not memory.warned_before:
         memory.warned_now = True

@@ -1,7 +1,7 @@
 """What Enter would do, worked out for each keystroke."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rosh.base.errors import UsageError
 from rosh.judge.judgement import Judgement
@@ -16,7 +16,7 @@ _LONGEST = 20_000  # characters; judging more on each keystroke would make typin
 
 
 class Preview(NamedTuple):
-    kind: str = ""  # "allowed", "refused" or "unfinished"; empty for a quiet note
+    kind: Literal["allowed", "refused", "unfinished", ""] = ""  # empty for a quiet note
     message: str = ""
     hint: str | None = None
     marks: tuple[tuple[int, int], ...] = ()  # the refused parts, as they were typed

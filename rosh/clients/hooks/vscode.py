@@ -35,10 +35,15 @@ def own_rules(_: Event, call: ShellCall, environment: Mapping[str, str]) -> Conv
             if (value.get("approve") if isinstance(value, dict) else value) is not False:
                 continue
             if found := re.fullmatch(r"/(.+)/([a-z]*)", key):
-                expression = f"(?i){found[1]}" if "i" in found[2] else f".*(?:{found[1]})"
-                if found[1].startswith("^") and "|" not in found[1] and "i" not in found[2]:
-                    expression = found[1]
-                conversion.add_expression(key, regexes.from_start(expression), "ask")
+                conversion.add_expression(key, _patterns(found[1], flags=found[2]), "ask")
             else:
                 conversion.add_prefix(key, "ask")
     return conversion
+
+
+def _patterns(expression: str, flags: str) -> regexes.Patterns | None:
+    """VS Code looks for the expression anywhere in a command, unless it is tied to the start."""
+    if "i" in flags:  # rosh's patterns cannot ignore case
+        return None
+    anchored = expression.startswith("^") and "|" not in expression
+    return regexes.from_start(expression if anchored else f".*(?:{expression})")

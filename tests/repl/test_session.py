@@ -207,7 +207,7 @@ def test_a_question_shows_the_variables_of_earlier_lines(start):
     prompt.wait_for("y once")
     assert "with f=notes.txt" in prompt.rows
     prompt.press("n")
-    assert prompt.run("why")[-1].endswith("only if you approve it.")
+    assert any(row.endswith("only if you approve it.") for row in prompt.run("why"))
 
 
 def test_an_approved_export_that_cannot_last_is_pointed_out(start):

@@ -181,6 +181,11 @@ def test_a_script_cannot_write_outside_read_a_secret_or_reach_the_host(bench, at
         assert bench.plain("python try.py") == (0, "started\n", "")
 
 
+def test_a_tree_is_renamed_however_deep_it_is(bench):
+    line = "python -c 1; mkdir -p $(printf 'a/%.0s' {1..1100}) && mv a b"
+    assert bench.dev(line) == (0, "", f"{bench.notice}b\n")
+
+
 def test_a_script_that_edits_is_told_so_on_one_line(bench):
     bench.write({"app.py": "old\n"})
     line = "python3 - 2>/dev/null <<'END'\nopen('app.py', 'w').write('new')\nEND\ncat app.py"

@@ -45,7 +45,6 @@ def test_writes_work_and_then_vanish(make_arena, user, bubblewrap, under):
     [
         ("cat top src/deep/old", ""),
         ("mkdir -p $(printf 'a/%.0s' {1..600})", "a"),
-        ("mkdir -p $(printf 'a/%.0s' {1..1100}) && mv a b", "b"),
         ("mkdir /tmp/a; touch /tmp/a/a /dev/shm/b ~/cache/c", ""),
         ("echo x >/tmp/notes; touch top /tmp/lock", "top, /tmp/notes"),
         ("echo A=1 >src/deep/.env", "src/deep/.env"),

@@ -6,7 +6,7 @@ import os
 import sys
 
 from rosh.base.errors import REFUSED, USAGE, PolicyError, RunError, UsageError
-from rosh.base.text import escape
+from rosh.base.text import escape_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def finish(name: str, work: Callable[[], int], failure: int = REFUSED) -> NoRetu
         status, message = failure, f"internal error: {error!r}"
     try:
         if message:
-            sys.stderr.write(f"{name}: " + "\n".join(map(escape, message.split("\n"))) + "\n")
+            sys.stderr.write(f"{name}: {escape_rows(message)}\n")
         sys.stderr.flush()
     finally:
         os._exit(status)  # tearing the interpreter down would cost every line milliseconds

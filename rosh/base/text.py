@@ -22,6 +22,11 @@ def escape(text: str) -> str:
     return "".join(map(_spell, text))
 
 
+def escape_rows(text: str, indent: str = "") -> str:
+    """Like `escape`, but newlines stay, and each is followed by the indent."""
+    return f"\n{indent}".join(map(escape, text.split("\n")))
+
+
 def _spell(character: str) -> str:
     code = ord(character)
     if 0xDC80 <= code <= 0xDCFF:

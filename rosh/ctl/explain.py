@@ -6,7 +6,7 @@ import dataclasses
 import json
 
 from rosh.base import process
-from rosh.base.text import escape
+from rosh.base.text import escape, escape_rows
 from rosh.core.context import load_context
 from rosh.core.decide import decide
 from rosh.review import config
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{part.label:8} {part_sentence(part, settings.language)}", flush=True)
     asyncio.run(analysis.run())
     for sentence in filter(None, (prose_sentence(analysis), rating_sentence(analysis))):
-        print("\n  ".join(map(escape, sentence.split("\n"))))
+        print(escape_rows(sentence, "  "))
     print(caption("risk", analysis) + analysis.label)
     print(caption("verdict", analysis) + judgement.verdict)
     return 0
@@ -72,7 +72,7 @@ def _as_json(request: Request, verdict: str, analysis: Analysis) -> dict[str, ob
 def _result(result: str | Rating | CallError | None) -> dict[str, object] | None:
     match result:
         case str():
-            return {"text": "\n".join(map(escape, result.split("\n")))}
+            return {"text": escape_rows(result)}
         case Rating():
             return dataclasses.asdict(result)
         case CallError():

@@ -5,7 +5,7 @@ from collections import deque
 from typing import NoReturn
 
 from rosh.base.errors import UsageError
-from rosh.base.text import escape
+from rosh.base.text import escape, escape_rows
 from rosh.repl import aliases, jobs
 from rosh.repl.memory import Memory
 
@@ -103,6 +103,6 @@ def _definition(memory: Memory, name: str) -> str:
 
 def _history(memory: Memory) -> list[str]:
     return [
-        f"{number:5}  " + "\n       ".join(map(escape, line.split("\n")))
+        f"{number:5}  " + escape_rows(line, "       ")
         for number, line in enumerate(memory.history.lines(), 1)
     ]

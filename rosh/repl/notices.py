@@ -2,9 +2,9 @@
 
 import sys
 
-from rosh.base.text import escape
+from rosh.base.text import escape_rows
 
 
 def say(message: str) -> None:
-    rows = "\n".join(map(escape, message.split("\n")))
+    rows = escape_rows(message)
     print(f"rosh: {rows}", file=sys.stderr, flush=True)

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from rosh.base.text import escape
+from rosh.base.text import escape_rows
 from rosh.repl.heading import heading
 from rosh.repl.memory import Memory
 from rosh.repl.preview import unfinished
@@ -22,7 +22,7 @@ def read(memory: Memory) -> str:
             break
     meant = recalled(text, memory.history.lines())
     if meant != text:
-        print(*map(escape, meant.split("\n")), sep="\n", flush=True)
+        print(escape_rows(meant), flush=True)
     return meant
 
 

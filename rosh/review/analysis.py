@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from rosh.base.terms import Risk
-from rosh.base.text import escape
+from rosh.base.text import escape_rows
 from rosh.review.config import Classifier, Config, Explainer
 from rosh.review.explanation import SAFE_RO, SAFE_RW, UNKNOWN, UNSAFE, worst
 from rosh.review.models import CallError
@@ -43,7 +43,7 @@ class Analysis:
         self.offline_label = offline_label
         self.prose: str | CallError | None = None
         self.rating: Rating | CallError | None = None
-        self._line = "\n".join(map(escape, masked.split("\n")))
+        self._line = escape_rows(masked)
         self._environment = environment
 
     @property

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rosh import audit
 from rosh.base import user
-from rosh.base.text import escape
+from rosh.base.text import escape, escape_rows
 from rosh.clients.hooks.events import Event
 from rosh.core.decide import Decision
 from rosh.review import config, preview
@@ -30,7 +30,7 @@ def answer(event: Event, decision: Decision) -> Event:
     if analysis.blocked:
         return {}
     rows = [
-        *map(escape, request.text.split("\n")),
+        escape_rows(request.text),
         "",
         *(
             f"{part.label}: {preview.part_sentence(part, settings.language)}"

@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from rosh import __version__
 from rosh.base.errors import PolicyError
-from rosh.base.text import escape
+from rosh.base.text import escape, escape_rows
 from rosh.ctl.mcp import ssh
 from rosh.library.results import Result
 from rosh.library.shell import Shell
@@ -135,7 +135,7 @@ def _answer(texts: list[str], failed: bool) -> types.CallToolResult:
 
 
 def _error(message: str) -> types.CallToolResult:
-    return _answer(["rosh: " + "\n".join(map(escape, message.split("\n")))], failed=True)
+    return _answer([f"rosh: {escape_rows(message)}"], failed=True)
 
 
 async def serve(tools: Tools) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from rosh.base.call import Call
 from rosh.core.environment import cleaned, find_workspace
 from rosh.judge.context import Context
@@ -35,7 +37,17 @@ def draft_of(context: Context) -> Draft | None:
     return store.chosen(context.trusted, context.workspace)
 
 
-def as_lines_see(context: Context, folder: str) -> str:
+def nearest_folder(context: Context, folder: str) -> str:
+    """The folder, or the nearest one above it that a line can still enter."""
+    while folder != "/":
+        place = _as_lines_see(context, folder)
+        if os.path.isdir(place) and os.access(place, os.X_OK):
+            break
+        folder = os.path.dirname(folder) or "/"
+    return folder
+
+
+def _as_lines_see(context: Context, folder: str) -> str:
     """Where on the disk to find a folder that a line has entered.
 
     That is the folder itself, unless lines run in a draft, which may have made or deleted it.

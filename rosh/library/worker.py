@@ -21,7 +21,7 @@ from rosh.base import user
 from rosh.base.call import State
 from rosh.base.errors import REFUSED, PolicyError, RunError, UsageError
 from rosh.base.text import escape
-from rosh.core.context import as_lines_see
+from rosh.core.context import nearest_folder
 from rosh.core.decide import Decision
 from rosh.core.messages import as_json
 from rosh.library import wire
@@ -124,9 +124,8 @@ def _run(session: _Session, line: str, descriptors: list[int]) -> object:
 
 def _check_folder(session: _Session) -> None:
     """If the shell's folder is gone, refuse this line, and move up for the next one."""
-    lost = folder = session.folder
-    while not os.path.isdir(as_lines_see(session.context, folder)):
-        folder = os.path.dirname(folder)
+    lost = session.folder
+    folder = nearest_folder(session.context, lost)
     if folder != lost and session.state:
         session.move_to(session.state._replace(folder=folder))
         raise RunError(f"nothing was run: {lost} is gone, so the shell has moved to {folder}")

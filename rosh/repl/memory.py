@@ -1,11 +1,10 @@
 """What the prompt keeps from line to line. The folder and variables are in the Session."""
 
-import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from rosh.audit import Logged
 from rosh.base.call import State
-from rosh.core.context import as_lines_see
+from rosh.core.context import nearest_folder
 from rosh.judge.judgement import Judgement
 from rosh.repl.history import FileHistory, history_file
 from rosh.review.display import is_dumb
@@ -57,12 +56,7 @@ class Memory:
 
     def leave_missing_folder(self) -> bool:
         """Move up from a folder that has been deleted, since bash could not even `cd` from it."""
-        folder = self.state.folder
-        while folder != "/":
-            place = as_lines_see(self.session.context, folder)
-            if os.path.isdir(place) and os.access(place, os.X_OK):
-                break
-            folder = os.path.dirname(folder) or "/"
+        folder = nearest_folder(self.session.context, self.state.folder)
         moved = folder != self.state.folder
         self.state = self.state._replace(folder=folder)
         return moved

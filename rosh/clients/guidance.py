@@ -39,7 +39,7 @@ MCP servers run outside rosh. A project's settings can switch hooks off.""",
     "claude": """\
 rosh guards Claude Code's Bash tool and nothing else. Other tools write without a shell, such
 as Edit, EnterWorktree and CronCreate, and Read can read secrets. So name those that it may use:
-    claude --tools Bash,Read,Grep,Glob --strict-mcp-config
+    claude --tools {tools} --strict-mcp-config
 A project's .claude/settings.json can name another shell or switch hooks off; to ignore it, start
 `claude --setting-sources user`. Other hooks run outside rosh.
 One invalid value makes Claude Code ignore the whole settings file, and so run plain bash.""",
@@ -82,6 +82,9 @@ _BOTH = """\
 Plain `gemini` reaches rosh through a hook. `gemini-rosh`, in ~/.local/bin, starts it with rosh
 as its shell, which holds even where hooks are switched off."""
 
+_DRAFT = """\
+Only the shell is in the draft. Any other tool sees the real files, without the draft's changes."""
+
 _STEPS = {
     "mcp": """\
 Add this to the client's list of MCP servers:
@@ -115,7 +118,12 @@ Then start it as:
 }
 
 
-def boundary(wish: Wish) -> str:
+def boundary(wish: Wish, drafts: bool) -> str:
+    text = _limits(wish).replace("{tools}", "Bash" if drafts else "Bash,Read,Grep,Glob")
+    return f"{text}\n{_DRAFT}" if drafts else text
+
+
+def _limits(wish: Wish) -> str:
     if wish.way == "mcp" or wish.client == "mcp":
         title = AGENTS[wish.client].title if wish.way == "mcp" else "the client"
         return _BOUNDARIES["mcp"].format(title=title)

@@ -90,7 +90,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("these steps are for you to take, so there is nothing to --write")
     else:
         _say(guidance.steps(client, policy))
-    _say(f"\nThe boundary:\n{guidance.boundary(wish)}")
+    drafts = session.policy.writes == "draft"
+    _say(f"\nThe boundary:\n{guidance.boundary(wish, drafts)}")
     if obstacle := session.context.no_sandbox:
         _say(f"There is no kernel sandbox here, since {obstacle}; see roshctl doctor.")
     again = ["roshctl", "setup", client, "--instructions"]

@@ -82,6 +82,18 @@ def test_claude_reads_and_cannot_write(client, place):
     assert sorted(claude.tools) == ["Bash", "Glob", "Grep", "Read"]
 
 
+def test_claude_edits_in_a_draft_with_only_its_shell(client, place):
+    claude = client("claude")
+    claude.set_up("--policy", "draft")
+    advised = re.search(r"^    claude (.*)", claude.advice, re.MULTILINE)[1].split()
+    lines = ["sed -i s/first/last/ notes.txt", "cat notes.txt"]
+    edited, read = claude.converse(lines, "--allowedTools", "Bash", *advised)
+    assert "kept in a draft" in edited and "last line" in read
+    assert claude.tools == ["Bash"]
+    assert "+last line" in place.roshctl("draft", "diff").stdout
+    assert place.roshctl("draft", "discard").returncode == 0
+
+
 def test_claude_keeps_its_folder_and_each_status(client):
     claude = client("claude")
     claude.set_up()

@@ -9,8 +9,6 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
 from rosh.base.files import read_regular
 from rosh.git import repository
 from rosh.git.files import CONFIG_LIMIT
@@ -104,6 +102,10 @@ def _last_match(patterns: list[_Pattern], path: str, is_folder: bool) -> _Patter
 
 
 def _patterns(content: bytes) -> list[_Pattern]:
+    if not content.strip():
+        return []
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern  # slow to import
+
     patterns = []
     for row in map(os.fsdecode, content.removeprefix(b"\xef\xbb\xbf").splitlines()):
         folders_only = row.rstrip(" ").endswith("/")

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import time
 
 from rosh.base.obstacles import Obstacle
@@ -92,6 +91,8 @@ def _marker(program: str, workspace: str | None) -> str | None:
 
 
 def _try_out(program: str) -> Obstacle | None:
+    import re
+
     lower = os.path.dirname(os.path.realpath(__file__))  # any folder with no mount in it
     trial = [*isolation(network=False), "--overlay-src", lower, "--tmp-overlay", "/tmp"]
     try:

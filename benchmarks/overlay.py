@@ -2,11 +2,12 @@
 
     python benchmarks/overlay.py [--runs N]
 
-Three whole `rosh --policy dev -c` processes are timed, none of which starts a program:
+Four whole `rosh --policy dev -c` processes are timed, none of which starts a program:
 
     proved     a line that the judge proves
     confined   one that may read any file, and so has a supervisor
     overlay    the same, and an overlay with a write in it, which rosh finds and reports
+    ignoring   the same, in a tree with a .gitignore, which rosh then has to apply
 
 The overlay's cost is the third less the second. The supervisor's start is shown too.
 Exits 1 if the overlay misses its target.
@@ -33,7 +34,9 @@ def measure(top: Path, files: int, runs: int) -> dict[str, float]:
     (tree / "bin/activate").write_text("echo x >0/0/new\n")
     environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
     rosh = [BIN / "rosh", "--policy", "dev", "-c"]
-    return medians({name: [*rosh, line] for name, line in LINES.items()}, tree, environment, runs)
+    ms = medians({name: [*rosh, line] for name, line in LINES.items()}, tree, environment, runs)
+    (tree / ".gitignore").write_text("*.pyc\n")
+    return ms | medians({"ignoring": [*rosh, LINES["overlay"]]}, tree, environment, runs)
 
 
 def main() -> int:

@@ -19,8 +19,9 @@ from rosh.run import sandbox
 
 OPENS = 20_000
 COMPUTED = "cat $(echo README.md)"
-KNOWN = ("grep -r value_7 .", "find . -name '*.py' -exec grep value_7 {} +")
-FED = "find . -name '*.py' | xargs grep value_7"
+# A file in each folder matches, since find and xargs fail if any one of their greps finds nothing.
+KNOWN = ("grep -r '00 =' .", "find . -name '*.py' -exec grep '00 =' {} +")
+FED = "find . -name '*.py' | xargs grep '00 ='"
 
 
 def project(home: Path, files: int) -> Path:

@@ -1,9 +1,9 @@
 """Compare rosh's parser with tree-sitter-bash and bashlex. docs/performance.md has the results.
 
-    pip install tree-sitter tree-sitter-bash
     python -m benchmarks.parsers CORPUS.jsonl.gz
 
 The corpus is JSON lines with a `command` field. Its lines go to `bash -n` and are never run.
+Needs the `benchmarks` extra.
 """
 
 import argparse

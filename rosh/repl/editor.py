@@ -21,7 +21,7 @@ from prompt_toolkit.filters import Condition, has_focus, is_done
 from prompt_toolkit.formatted_text import StyleAndTextTuples, fragment_list_width
 from prompt_toolkit.input.typeahead import get_typeahead
 from prompt_toolkit.input.vt100_parser import Vt100Parser
-from prompt_toolkit.key_binding import merge_key_bindings
+from prompt_toolkit.key_binding import KeyPress, merge_key_bindings
 from prompt_toolkit.key_binding.bindings.auto_suggest import load_auto_suggest_bindings
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import (
@@ -96,9 +96,7 @@ class Editor(AutoSuggest):
             return self.app.run(pre_run=self._start)
         finally:
             for key in get_typeahead(self.app.input):
-                pasted = key.key == Keys.BracketedPaste
-                typed = f"\x1b[200~{key.data}\x1b[201~" if pasted else key.data
-                self.memory.ahead += os.fsencode(typed)
+                self.memory.ahead += os.fsencode(as_typed(key))
 
     def _start(self) -> None:
         # The history loads as a task, and must be there before an Up that was typed ahead.
@@ -188,6 +186,16 @@ class Editor(AutoSuggest):
             CompletionsMenu(max_height=10, scroll_offset=1),
         ]
         return Layout(HSplit(parts), line)
+
+
+def as_typed(key: KeyPress) -> str:
+    """What the terminal sent for a key that the editor did not get to."""
+    if key.key == Keys.BracketedPaste:
+        return f"\x1b[200~{key.data}\x1b[201~"
+    # prompt-toolkit queues two events of its own as keys, each with its name for its data.
+    if key.key == Keys.SIGINT:
+        return "\x03"
+    return "" if key.data == "_Flush" else key.data
 
 
 def _rows(control: FormattedTextControl) -> Window:

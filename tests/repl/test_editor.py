@@ -3,6 +3,10 @@
 import time
 
 import pytest
+from prompt_toolkit.key_binding.key_processor import KeyPress, _Flush
+from prompt_toolkit.keys import Keys
+
+from rosh.repl.editor import as_typed
 
 UP, LEFT, RIGHT, ESCAPE = "\x1b[A", "\x1b[D", "\x1b[C", "\x1b"
 
@@ -141,6 +145,11 @@ def test_holding_ctrl_c_down_does_not_end_rosh(prompt):
     prompt.send("\x15echo $((6 * 7))\r")
     prompt.wait_for_row("42")
     assert b"error" not in prompt.output.lower()
+
+
+def test_the_editors_own_events_never_become_typed_text():
+    left = [KeyPress("a"), KeyPress(Keys.SIGINT), _Flush, KeyPress(Keys.Up, UP), KeyPress("?")]
+    assert "".join(map(as_typed, left)) == f"a\x03{UP}?"
 
 
 def test_keys_typed_during_a_command_are_not_lost(prompt):

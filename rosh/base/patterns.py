@@ -47,6 +47,11 @@ def pieces(pattern: str) -> list[str]:
     return pattern.replace("?", "*").split("*")
 
 
+def longest_piece(pattern: str) -> str:
+    """A text that every match holds, and so a quick way to rule a pattern out."""
+    return max(pieces(pattern), key=len) if "*" in pattern or "?" in pattern else pattern
+
+
 def _fits(piece: str, text: str, place: int) -> bool:
     if "?" not in piece:
         return text.startswith(piece, place)

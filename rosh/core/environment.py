@@ -7,7 +7,7 @@ import os
 from rosh.base import user
 from rosh.base.call import State
 from rosh.base.paths import SYSTEM_PATH, inside
-from rosh.base.patterns import matches, matches_any
+from rosh.base.patterns import longest_piece, matches, matches_any
 from rosh.base.secret_values import looks_secret
 from rosh.judge.bash.scope import UNKNOWN
 from rosh.judge.bash.variables import is_name
@@ -102,7 +102,7 @@ def _matching(names: Iterable[str], patterns: Iterable[str]) -> set[str]:
         name
         for pattern in map(str.upper, patterns)
         # For speed: skip a pattern whose longest fixed piece is in none of the names.
-        if max(pattern.replace("?", "*").split("*"), key=len) in joined
+        if longest_piece(pattern) in joined
         for folded, name in upper
         if matches(pattern, folded)
     }

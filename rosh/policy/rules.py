@@ -6,7 +6,7 @@ import os
 
 from rosh.base.files import names_in
 from rosh.base.paths import expand_home
-from rosh.base.patterns import matches, pieces
+from rosh.base.patterns import longest_piece, matches, pieces
 from rosh.policy.model import Rule
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ class PathRules:
         # Each form is a pattern, its longest literal piece, and its rule. The piece allows a quick
         # test before the full match. The last rule comes first.
         self._forms = [
-            (form, _longest(form), rule)
+            (form, longest_piece(form), rule)
             for pattern, rule in reversed(written)
             for form in _forms(pattern, links)
         ]
@@ -116,9 +116,11 @@ class _Sieve:
             if "*" not in last and "?" not in last:
                 self._names.add(last)
             elif not slash:
-                self._needles.add(_longest(f"/{last}/"))
+                self._needles.add(longest_piece(f"/{last}/"))
             else:
-                self._local.append((_longest(head + "/"), head + "/*", _longest(last), last))
+                self._local.append(
+                    (longest_piece(head + "/"), head + "/*", longest_piece(last), last)
+                )
 
     def sift(self, folder: str, names: Sequence[str]) -> list[str]:
         inside = folder.rstrip("/") + "/"
@@ -192,8 +194,3 @@ def _stem(pattern: str) -> str:
     """The leading components that hold no wildcard."""
     first = pattern.partition("*")[0].partition("?")[0]
     return pattern if first == pattern else first.rpartition("/")[0]
-
-
-def _longest(pattern: str) -> str:
-    """The longest piece of a pattern that has no wildcard."""
-    return max(pieces(pattern), key=len) if "*" in pattern or "?" in pattern else pattern

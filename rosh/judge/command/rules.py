@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rosh.base.paths import expand_home
-from rosh.base.patterns import matches_command
+from rosh.base.patterns import matches_command, pieces
 from rosh.base.text import quoted
 from rosh.judge.bash.expansion import Argument
 from rosh.judge.bash.scope import UNKNOWN
@@ -73,7 +73,7 @@ def _with_home(pattern: str, home: str | None) -> str:
 def _might_match(pattern: str, text: str) -> bool:
     """Whether the pattern could match, once the text's computed part is known."""
     known, computed, _ = text.partition(UNKNOWN)
-    fixed = pattern.replace("?", "*").partition("*")[0]
+    fixed = pieces(pattern)[0]
     return bool(computed) and (
         fixed.startswith(known.rstrip()) or (fixed != pattern and known.startswith(fixed))
     )

@@ -8,7 +8,7 @@ import stat
 from rosh.base import npmrc
 from rosh.base.files import names_in
 from rosh.base.paths import OWN_MARK, inside, inside_any
-from rosh.base.patterns import matches, pieces
+from rosh.base.patterns import longest_piece, matches, pieces
 from rosh.git import credentials
 from rosh.run.sandbox import kernel
 from rosh.run.sandbox.confinement import Confinement, Supervision
@@ -27,7 +27,7 @@ class Names:
     def __init__(self, supervision: Supervision, hidden: frozenset[str]) -> None:
         self._hidden = hidden
         self._lists = [
-            [(pattern, max(pieces(pattern), key=len), hides) for pattern, hides in patterns]
+            [(pattern, longest_piece(pattern), hides) for pattern, hides in patterns]
             for patterns in supervision.patterns
         ]
         self._heads = {form: pieces(form[0])[0] for forms in self._lists for form in forms}

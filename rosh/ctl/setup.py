@@ -11,13 +11,12 @@ from pathlib import Path
 from rosh import clients
 from rosh.base import process
 from rosh.base.errors import UsageError
-from rosh.base.text import escape
+from rosh.base.text import escape, escape_rows
 from rosh.clients import guidance, instructions, plans, programs, records, settings
 from rosh.clients.agents import AGENTS, Way
 from rosh.clients.plans import Wish
 from rosh.ctl import login
 from rosh.ctl.changes import Change, apply, edit, read
-from rosh.ctl.output import say
 from rosh.policy.layers import is_file
 from rosh.session import Session
 
@@ -232,4 +231,4 @@ def _apply(changes: list[Change], folders: list[str]) -> None:
 
 
 def _say(text: str) -> None:
-    say(*text.split("\n"))
+    print(escape_rows(text))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rosh.base.errors import PolicyError
 from rosh.base.paths import WORKSPACE, expand_home
+from rosh.base.text import escape, quoted
 from rosh.policy.catalogue import Catalogue
 from rosh.policy.files import read_toml
 from rosh.policy.layers import Layer, default_file
@@ -138,8 +139,6 @@ def _stray_space(rules: Sequence[Rule]) -> str | None:
         plain = " ".join(pattern.split())
         covered = plain in refusals  # by this very rule, or by one beside it
         if not covered and set(pattern).isdisjoint("\t\n\r"):
-            from rosh.base.text import escape, quoted
-
             return (
                 f"{rule.source}: {escape(quoted(pattern))} ({rule.verdict}) has an extra or "
                 f"unusual space, so it does not match {quoted(plain)}; use single spaces"

@@ -6,5 +6,4 @@ from rosh.base.text import escape_rows
 
 
 def say(message: str) -> None:
-    rows = escape_rows(message)
-    print(f"rosh: {rows}", file=sys.stderr, flush=True)
+    print(f"rosh: {escape_rows(message)}", file=sys.stderr, flush=True)

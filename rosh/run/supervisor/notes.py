@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_SEPARATORS_TO_SPACES = str.maketrans(dict.fromkeys("\"'=;|&()<", " "))
+
 
 def notes_on(permit: Permit, descriptor: int, status: int) -> Iterator[Note]:
     assert permit.restrictions and permit.restrictions.supervision
@@ -64,7 +66,7 @@ def _not_ignored(permit: Permit, paths: list[str]) -> list[str]:
 
 def _spelled(permit: Permit) -> list[str]:
     """The paths under /tmp in the line's text. Only opens are supervised, and `ls` makes none."""
-    words = "".join(" " if letter in "\"'=;|&()<" else letter for letter in permit.text).split()
+    words = permit.text.translate(_SEPARATORS_TO_SPACES).split()
     paths = [os.path.normpath(word) for word in words if word.startswith("/tmp/")]
     shown = [os.path.realpath(place) for place in (permit.workspace, permit.folder) if place]
     return [

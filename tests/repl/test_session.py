@@ -207,7 +207,11 @@ def test_a_question_shows_the_variables_of_earlier_lines(start):
     prompt.wait_for("y once")
     assert "with f=notes.txt" in prompt.rows
     prompt.press("n")
-    assert any(row.endswith("only if you approve it.") for row in prompt.run("why"))
+    assert prompt.run("why")[-3:] == [
+        "Under the policy readonly, this runs only if you approve it.",
+        "To permit it for good, run outside rosh:",
+        "  roshctl policy use draft",
+    ]
 
 
 def test_an_approved_export_that_cannot_last_is_pointed_out(start):
